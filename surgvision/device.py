@@ -1,0 +1,38 @@
+"""Where networks run, and in what precision."""
+
+import ctypes
+import platform
+import shutil
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def best_device() -> str:
+    if shutil.which("nvidia-smi"):  # spares a machine with no GPU the seconds that torch takes to load
+        import torch
+
+        if torch.cuda.is_available():
+            return "cuda"
+    return "cpu"
+
+
+def mixed_precision() -> AbstractContextManager[Any]:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    import torch
+
+    if best_device() == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(best_device(), torch.bfloat16, enabled=is_native)
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, and a CPU step then waits on page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, 2**29)

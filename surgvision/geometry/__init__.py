@@ -1,0 +1,1 @@
+"""Poses, cameras, projection and the alignment of a log with its video."""

@@ -1,0 +1,104 @@
+"""The offset between the video's clock and the tracker's: log time = video time + offset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surgvision.arrays import Array, Size
+from surgvision.geometry.bars import is_seen, outside_px, pixel_grid, rescale
+from surgvision.geometry.rig import Rig, SteadyError
+
+THUMBNAIL: Size = (32, 24)
+_COARSE_STEP_S, _COARSE_MOVE_S, _MOST_PAIRS = 0.1, 0.3, 200
+_SHIFTS = [(y, x) for y in range(-4, 5, 2) for x in range(-4, 5, 2) if abs(x) + abs(y) <= 4]
+_FINE_STEP_S, _FINE_MOVE_S, _FINE_REACH_S = 0.01, 0.2, 0.8
+
+
+def coarse_offset_s(rig: Rig, times_s: Array, thumbnails: Array) -> float:
+    """The offset at which the picture changes most where the log says that tools come and go.
+
+    `thumbnails` is (n, 24, 32, channels), of colours or of anything else that sets tools apart.
+    Every offset at which half of the shorter of log and video overlaps the other is tried.
+    """
+    assert rig.camera.size
+    earlier, later = _pairs(times_s, _COARSE_MOVE_S)
+    if not len(earlier):
+        return 0.0
+    lag = max(1, round(np.median(times_s[later] - times_s[earlier]) / _COARSE_STEP_S))
+    earlier, later = (index[:: len(index) // _MOST_PAIRS + 1] for index in (earlier, later))
+    changes = _whitened(thumbnails[later].astype(np.float32) - thumbnails[earlier])
+    # The log is off to one side, so try the picture a little to every side as well.
+    changes = np.stack([np.roll(changes, shift, axis=(2, 3)) for shift in _SHIFTS], axis=1)
+    changes = changes.reshape(len(earlier), -1, THUMBNAIL[0] * THUMBNAIL[1])
+
+    log_times_s = np.arange(0, rig.scope.times_s[-1] + _COARSE_STEP_S, _COARSE_STEP_S)
+    bars = rescale(rig.bars(log_times_s), rig.camera.size, THUMBNAIL)
+    before, after = bars[:-lag].copy(), bars[lag:].copy()
+    dropping_out = is_seen(before) != is_seen(after)
+    before[dropping_out] = after[dropping_out] = np.nan
+
+    ticks = np.rint(times_s[earlier] / _COARSE_STEP_S).astype(int)
+    agreement = np.zeros((len(bars) + ticks[-1], changes.shape[1]))
+    energy = np.zeros(len(agreement))
+    for start in range(0, len(before), 2000):
+        expected = _coverage(after[start : start + 2000]) - _coverage(before[start : start + 2000])
+        squares = (expected**2).sum(axis=1)
+        for first, change in zip(start + ticks[-1] - ticks, changes, strict=True):
+            agreement[first : first + len(expected)] += expected @ change.T
+            energy[first : first + len(expected)] += squares
+
+    offsets_s = (np.arange(len(energy)) - ticks[-1]) * _COARSE_STEP_S
+    overlap_s = np.minimum(offsets_s + times_s[-1], log_times_s[-1]) - offsets_s.clip(min=0)
+    score = np.linalg.norm(agreement.reshape(len(energy), len(_SHIFTS), -1), axis=2).max(axis=1)
+    score /= np.sqrt(energy + 1e-3 * energy.max() + 1e-9)
+    return float(offsets_s[np.where(overlap_s >= overlap_s.max() / 2, score, -1).argmax()])
+
+
+def _pairs(times_s: Array, apart_s: float) -> tuple[Array, Array]:
+    """Indices of frames `apart_s` apart, or as near to that as the sample of frames allows."""
+    later = np.searchsorted(times_s, times_s + apart_s - 0.03).clip(max=len(times_s) - 1)
+    gaps_s = times_s[later] - times_s
+    possible = gaps_s >= apart_s - 0.03
+    earlier = np.flatnonzero(possible & (gaps_s < 1.5 * gaps_s[possible].min(initial=np.inf)))
+    return earlier, later[earlier]
+
+
+def _whitened(changes: Array) -> Array:
+    """(n, channels, height, width), with every colour direction counting alike."""
+    changes = changes.reshape(*changes.shape[:3], -1)
+    changes = changes - changes.mean(axis=(1, 2), keepdims=True)  # exposure
+    spread, directions = np.linalg.eigh(np.einsum("nyxc,nyxd->cd", changes, changes))
+    return np.moveaxis(changes @ (directions / np.sqrt(spread.clip(min=0) + 1)), 3, 1)
+
+
+def _coverage(bars: Array) -> Array:
+    """(n, pixels), blurred by about as much as a tracker errs."""
+    return np.asarray((0.5 - outside_px(bars, pixel_grid(THUMBNAIL)).min(axis=1) / 3).clip(0, 1))
+
+
+@dataclass(frozen=True)
+class ClockFit:
+    offset_s: float
+    is_sharp: bool  # whether there was enough motion to tell this offset from its neighbours
+
+
+def fine_offset(rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array, around_s: float) -> ClockFit:
+    """Matches how the tips move from moment to moment, which a steady or slow error cannot shift.
+
+    `seen` is (n, tools, 2, 3): the bars found in the frames at `times_s`.
+    """
+    earlier, later = _pairs(times_s, _FINE_MOVE_S)
+    offsets_s = around_s + np.arange(-_FINE_REACH_S, _FINE_REACH_S, _FINE_STEP_S)
+    logged = rig.bars((offsets_s[:, None] + times_s).ravel(), errors).reshape(-1, *seen.shape)
+    gaps = (seen - logged)[..., 0, :2]
+    slips = np.linalg.norm(gaps[:, later] - gaps[:, earlier], axis=-1).reshape(len(offsets_s), -1)
+    counts = np.isfinite(slips).sum(axis=1)
+    if counts.max(initial=0) < 10:
+        return ClockFit(around_s, is_sharp=False)
+    usual_px = max(float(np.nanmedian(slips)), 0.1)
+    costs = np.nansum(np.log1p((slips / usual_px) ** 2), axis=1) / counts.clip(min=1)
+    costs[counts < counts.max() / 2] = costs.max()
+    # The tracker's jitter ripples the curve, so take the middle of the valley and not its lowest point.
+    depth = (costs.min() + 0.2 * (np.median(costs) - costs.min()) - costs).clip(min=0) + 1e-12
+    is_sharp = costs.min() < 0.8 * min(costs[0], costs[-1])
+    return ClockFit(float(np.average(offsets_s, weights=depth)) if is_sharp else around_s, bool(is_sharp))

@@ -1,0 +1,1 @@
+"""Tool masks from a tracker log, with no annotation."""

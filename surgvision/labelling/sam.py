@@ -1,0 +1,37 @@
+"""SAM 2.1, which outlines whatever lies under a few points."""
+
+import torch
+from transformers import Sam2Config, Sam2Model
+
+from surgvision.arrays import Array, Image
+from surgvision.device import best_device, mixed_precision
+from surgvision.formats.frames import resize
+from surgvision.labelling.features import imagenet_input
+from surgvision.pretrained import fetching
+
+SAM = "facebook/sam2.1-hiera-tiny"
+SIDE = 768  # it was trained on 1024, which costs three times as much and adds little on objects this large
+Embedding = list[torch.Tensor]
+
+
+class Sam:
+    def __init__(self) -> None:
+        with fetching(SAM):
+            config = Sam2Config.from_dict(Sam2Config.get_config_dict(SAM)[0] | {"model_type": "sam2"})
+            config.prompt_encoder_config.image_size = SIDE
+            config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in (4, 8, 16)]
+            self._network = Sam2Model.from_pretrained(SAM, config=config).to(best_device())
+
+    def embed(self, image: Image) -> Embedding:
+        with torch.inference_mode(), mixed_precision():
+            return self._network.get_image_embeddings(imagenet_input(resize(image, (SIDE, SIDE))))
+
+    def outline(self, embedding: Embedding, points: Array) -> tuple[Array, Array]:
+        """Three square maps of logits, and SAM's trust in each. `points` are (n, 2), from 0 to 1."""
+        with torch.inference_mode(), mixed_precision():
+            found = self._network(
+                image_embeddings=embedding,
+                input_points=torch.tensor(points * SIDE, dtype=torch.float32, device=best_device())[None, None],
+                input_labels=torch.ones(len(points), dtype=torch.int64, device=best_device())[None, None],
+            )
+        return found.pred_masks[0, 0].float().cpu().numpy(), found.iou_scores[0, 0].float().cpu().numpy()

@@ -1,0 +1,1 @@
+"""Networks that tell tool from tissue: training, storage and inference."""

@@ -1,0 +1,31 @@
+"""A trained segmenter on disk: weights, the exported network, and its card."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from surgvision.arrays import Size
+from surgvision.errors import InputError
+from surgvision.formats.frames import size_with_area
+from surgvision.output import read_report
+
+CARD, WEIGHTS, EXPORTED = "card.json", "weights.safetensors", "network.onnx"
+INPUT_AREA = 384 * 320
+
+
+def input_size(frame_size: Size, area: int = INPUT_AREA) -> Size:
+    return size_with_area(frame_size, area, multiple=32)
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    card: dict[str, Any]
+
+
+def open_model(folder: Path) -> Model:
+    if absent := [name for name in (CARD, WEIGHTS, EXPORTED) if not (folder / name).is_file()]:
+        raise InputError(
+            f"{folder} is not a model: it has no {absent[0]}. Give a folder that `train` wrote."
+        )
+    return Model(folder, read_report(folder, CARD))

@@ -1,0 +1,89 @@
+"""Running a trained segmenter as fast as this machine allows."""
+
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from surgvision.arrays import Array, Image, Size
+from surgvision.device import best_device
+from surgvision.errors import InputError
+from surgvision.segmentation.model import EXPORTED, Model, input_size
+
+Tag = TypeVar("Tag")
+
+
+class Segmenter(Protocol):
+    size: Size  # of the images that it takes
+    description: str
+
+    def stream(self, images: Iterable[tuple[Tag, Image]]) -> Iterator[tuple[Tag, Array]]:
+        """For each image, in order, the probability of tool at each pixel, as 0 to 255."""
+
+
+def open_segmenter(model: Model, frame_size: Size) -> Segmenter:
+    size = input_size(frame_size, model.card["input_area"])
+    return TorchSegmenter(model, size, "cuda") if best_device() == "cuda" else OpenVinoSegmenter(model, size)
+
+
+class OpenVinoSegmenter:
+    def __init__(self, model: Model, size: Size) -> None:
+        # OpenVINO reports its use unless this import fails.
+        sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+        import openvino
+
+        core = openvino.Core()
+        try:
+            network = core.read_model(model.folder / EXPORTED)
+        except RuntimeError:
+            raise InputError(f"{model.folder / EXPORTED} is damaged. Copy the model again.") from None
+        network.reshape([1, size[1], size[0], 3])
+        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
+        self._compiled = core.compile_model(network, "CPU", settings)
+        precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self.size, self.description = size, f"OpenVINO {precision}"
+
+    def stream(self, images: Iterable[tuple[Tag, Image]]) -> Iterator[tuple[Tag, Array]]:
+        count = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 2
+        idle = [self._compiled.create_infer_request() for _ in range(count)]
+        running: deque[tuple[Tag, Any]] = deque()
+
+        def finish_oldest() -> tuple[Tag, Array]:
+            tag, request = running.popleft()
+            request.wait()
+            idle.append(request)
+            return tag, request.get_output_tensor().data[0].copy()
+
+        for tag, image in images:
+            request = idle.pop()
+            request.get_input_tensor().data[0] = image
+            request.start_async()
+            running.append((tag, request))
+            if not idle:
+                yield finish_oldest()
+        while running:
+            yield finish_oldest()
+
+
+class TorchSegmenter:
+    _BATCH = 16
+
+    def __init__(self, model: Model, size: Size, device: str) -> None:
+        from surgvision.segmentation.export import load_network
+
+        self._network, self._device = load_network(model).to(device), device
+        self.size, self.description = size, f"torch {'f16' if device == 'cuda' else 'f32'}"
+
+    def stream(self, images: Iterable[tuple[Tag, Image]]) -> Iterator[tuple[Tag, Array]]:
+        import torch
+
+        source = iter(images)
+        while batch := list(islice(source, self._BATCH)):
+            tags, pixels = zip(*batch, strict=True)
+            half = torch.autocast(self._device, torch.float16, enabled=self._device == "cuda")
+            with torch.inference_mode(), half:
+                found = self._network(torch.from_numpy(np.stack(pixels)).to(self._device))
+            yield from zip(tags, found.cpu().numpy(), strict=True)

@@ -1,0 +1,64 @@
+"""Painting tissue and tools."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from surgvision.arrays import Array, Image, Mask, Size
+
+MARGIN = 40  # of spare tissue on each side, for the scope to drift over
+
+
+def paint_tissue(size: Size, rng: Generator) -> Array:
+    width, height = size[0] + 2 * MARGIN, size[1] + 2 * MARGIN
+
+    def noise(*scales: int) -> Array:
+        layers = [
+            cv2.resize(rng.normal(size=(cells, cells)), (width, height), interpolation=cv2.INTER_CUBIC) / cells**0.6
+            for cells in scales
+        ]
+        total = np.sum(layers, axis=0)
+        return np.asarray(total / total.std())[..., None]
+
+    fat = (noise(4, 9, 30, 70) - 0.8).clip(0, 0.6) / 0.6
+    tissue = (1 - fat) * ([172, 78, 74] + noise(5, 14, 50) * [12, 11, 9]) + fat * [222, 172, 104]
+    for scales, thinness, depth in (((4, 9, 22), 18, 0.6), ((9, 20, 45), 14, 0.3)):
+        vessel = depth * np.exp(-((thinness * noise(*scales)) ** 2)) * (1 - fat)
+        tissue += vessel * ([112, 22, 40] - tissue)
+    relief = np.gradient(noise(5, 11, 26)[..., 0], axis=0)[..., None]
+    tissue *= 1 + 0.1 * relief / relief.std() + 0.02 * noise(160)
+    highlights = (noise(25, 70, 140) + 0.5 * relief / relief.std() - 3).clip(0, 0.5) * 2
+    return np.asarray(tissue + highlights * (255 - tissue), np.float32)
+
+
+def paint_frame(tissue: Array, size: Size, drift_px: Array, bars: Array, rng: Generator) -> tuple[Image, Mask]:
+    centre = (tissue.shape[1] / 2 + drift_px[0], tissue.shape[0] / 2 + drift_px[1])
+    image = cv2.getRectSubPix(tissue[..., 0], size, centre)[..., None].repeat(3, axis=2)
+    for channel in (1, 2):
+        image[..., channel] = cv2.getRectSubPix(tissue[..., channel], size, centre)
+    y, x = np.indices(size[::-1], dtype=np.float32)
+    mask = np.zeros(size[::-1], np.uint8)
+    for number, bar in enumerate(bars, start=1):
+        if np.isfinite(bar).all():
+            mask[_paint_tool(image, x, y, bar.astype(np.float32), (48, 86)[number % 2])] = number
+    light = 1.08 - 1.0 * ((x / size[0] - 0.5) ** 2 + (y / size[1] - 0.5) ** 2)
+    grain = rng.standard_normal(mask.shape, np.float32)
+    return (image * light[..., None] + 1.5 * grain[..., None]).clip(0, 255).astype(np.uint8), mask
+
+
+def _paint_tool(image: Array, x: Array, y: Array, bar: Array, shaft_grey: int) -> Array:
+    """A dark shaft with a tapering steel end. Returns where it lies."""
+    (tip_x, tip_y, tip_radius), (run_x, run_y, widening) = bar[0], bar[1] - bar[0]
+    length = np.hypot(run_x, run_y) + 1e-3
+    along = ((x - tip_x) * run_x + (y - tip_y) * run_y) / length
+    across = ((x - tip_x) * run_y - (y - tip_y) * run_x) / length * np.sign(run_x)
+    taper = (0.3 + along / (3.5 * tip_radius)).clip(0.3, 1)
+    radius = (tip_radius + widening * (along / length).clip(0, 1.2)) * taper
+    opacity = np.minimum(radius - np.abs(across) + 0.5, along + 0.5).clip(0, 1)
+    covered = opacity > 0
+    along, side = along[covered] / tip_radius, (across[covered] / radius[covered]).clip(-1, 1)
+    steel = 170 + 22 * np.sin(11 * along) * (along < 2.5) - 90 * np.exp(-((8 * (along - 3.2)) ** 2))
+    shade = np.where(along < 4.6, steel, shaft_grey) * (0.45 + 0.55 * np.sqrt(1 - side**2))
+    colour = (shade + 85 * np.exp(-(((side - 0.35) / 0.16) ** 2)))[:, None] * [0.97, 1.0, 1.07]
+    image[covered] += opacity[covered][:, None] * (colour - image[covered])
+    return np.asarray(opacity > 0.5)

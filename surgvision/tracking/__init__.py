@@ -1,0 +1,1 @@
+"""From masks to named tools, their poses and their motion."""

@@ -1,0 +1,184 @@
+"""Sharing a frame's tool pixels out among tools that keep their numbers from frame to frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from surgvision.arrays import Array, Image, Size
+from surgvision.formats.manifest import MAX_TOOLS
+from surgvision.geometry.bars import is_seen, outside_px, rescale
+from surgvision.tracking.poses import Pose, Region, measure
+from surgvision.tracking.view import View
+
+_MEMORY_S = 0.5  # how long a tool's last place still says where it is
+# The rest are shares of the picture's area or diagonal.
+_SPECK, _NEW_TOOL, _NEW_TOOL_OFF_THE_EDGE = 0.0003, 0.002, 0.02
+_EDGE, _NEAR, _SAME_PORT = 0.025, 0.05, 0.35
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What the log says of one frame."""
+
+    bars: Array  # (tools, 2, 3), in the frame's pixels
+    tracked: Array  # (tools,): False in a dropout, where a tool may be anywhere
+
+
+@dataclass(frozen=True)
+class _Blob:
+    pixels: Array  # (n, 2) x and y
+    sample: Array  # a few hundred of them
+    entry: Array | None  # where it crosses the edge of the view
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    time_s: float
+    bar: Array
+
+
+class Identities:
+    """Numbers tools by the log where it speaks, and otherwise by where they last were."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, _Sighting] = {}
+
+    def poses(
+        self, image: Image, probability: Array, frame_size: Size, time_s: float, log: Expectation | None
+    ) -> dict[int, Pose]:
+        """Tools by index, from 0. `image` and `probability` are at the network's size."""
+        size, view = (probability.shape[1], probability.shape[0]), View(image)
+        logged = {} if log is None else _seen_bars(rescale(log.bars, frame_size, size))
+        recent = {tool: last.bar for tool, last in self._last.items() if time_s - last.time_s < _MEMORY_S}
+        guides = {tool: np.stack([bars[tool] for bars in (logged, recent) if tool in bars]) for tool in logged | recent}
+
+        shares: dict[int, list[Array]] = {}
+        strays = []
+        for blob in _blobs(probability, view):
+            claimants = _claimants(blob, guides, view)
+            if log is None:
+                claimants = _distinct(claimants, blob, guides, view)
+            if not claimants:
+                strays.append(blob)
+            for tool, pixels in _split(blob, claimants, guides):
+                shares.setdefault(tool, []).append(pixels)
+        for blob in strays:
+            if (tool_or_none := self._adopt(blob, shares, log, view, probability.size)) is not None:
+                shares.setdefault(tool_or_none, []).append(blob.pixels)
+
+        poses = {}
+        for tool, parts in sorted(shares.items()):
+            pixels = np.concatenate(parts)
+            owned = np.zeros_like(probability)
+            owned[pixels[:, 1], pixels[:, 0]] = 1
+            heading = _heading(_thin(pixels), logged.get(tool), recent.get(tool), view)
+            if pose := measure(Region.cut(probability, owned), frame_size, heading):
+                poses[tool] = pose
+                self._last[tool] = _Sighting(time_s, rescale(pose.bar, frame_size, size))
+        return poses
+
+    def _adopt(
+        self, blob: _Blob, shares: dict[int, list[Array]], log: Expectation | None, view: View, area: int
+    ) -> int | None:
+        """The tool that a blob belongs to when none was expected there."""
+        for tool, parts in shares.items():
+            if blob.entry is None and _continues(_thin(parts[0]), blob.sample, view):
+                return tool
+        if len(blob.pixels) < area * (_NEW_TOOL if blob.entry is not None else _NEW_TOOL_OFF_THE_EDGE):
+            return None
+        possible = range(MAX_TOOLS) if log is None else np.flatnonzero(~log.tracked).tolist()
+        entry = blob.sample.mean(axis=0) if blob.entry is None else blob.entry
+
+        def distance(tool: int) -> float:
+            """A tool comes back through the port that it left by."""
+            if tool not in self._last:
+                return _SAME_PORT
+            return float(np.linalg.norm(self._last[tool].bar[1, :2] - entry)) / view.diagonal
+
+        return min((tool for tool in possible if tool not in shares), key=distance, default=None)
+
+
+def _seen_bars(bars: Array) -> dict[int, Array]:
+    return {int(tool): bars[tool] for tool in np.flatnonzero(is_seen(bars))}
+
+
+def _thin(pixels: Array) -> Array:
+    return pixels[:: len(pixels) // 400 + 1].astype(np.float32)
+
+
+def _blobs(probability: Array, view: View) -> list[_Blob]:
+    """Connected stretches of tool, largest first."""
+    found = (probability > 127).view(np.uint8)
+    blobs = []
+    for outline in cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        inside = np.zeros((height, width), np.uint8)
+        cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
+        pixels = cv2.findNonZero(inside).reshape(-1, 2) + np.array([x, y], np.int32)
+        if len(pixels) >= _SPECK * probability.size:
+            sample = _thin(pixels)
+            blobs.append(_Blob(pixels, sample, _entry(sample, view)))
+    return sorted(blobs, key=lambda blob: -len(blob.pixels))
+
+
+def _entry(points: Array, view: View) -> Array | None:
+    at_edge = points[view.depth(points) < _EDGE * view.diagonal]
+    return at_edge.mean(axis=0) if len(at_edge) else None
+
+
+def _distances(points: Array, tools: list[int], guides: dict[int, Array]) -> Array:
+    return np.stack([outside_px(guides[tool], points).mean(axis=0) for tool in tools])
+
+
+def _claimants(blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
+    """The nearest tool, and any other that the blob covers a fair part of."""
+    if not (tools := list(guides)):
+        return []
+    distances = _distances(blob.sample, tools, guides)
+    won = (distances.argmin(axis=0) == np.arange(len(tools))[:, None]) & (distances < _NEAR * view.diagonal)
+    shares = won.mean(axis=1)
+    if shares.sum() < 0.3:
+        return []
+    bars = np.stack([guides[tool][0] for tool in tools])
+    areas = np.linalg.norm(bars[:, 0, :2] - bars[:, 1, :2], axis=1) * bars[:, :, 2].sum(axis=1)
+    covers = shares * len(blob.pixels) > 0.3 * areas
+    return [tools[index] for index in np.argsort(-shares) if covers[index] or index == shares.argmax()]
+
+
+def _distinct(claimants: list[int], blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
+    """Drops claimants that turn out to be pieces of one tool: they have no way in of their own."""
+    if len(claimants) < 2:
+        return claimants
+    entries: dict[int, Array] = {}
+    for tool, pixels in _split(blob, claimants, guides):
+        entry, width = _entry(_thin(pixels), view), 2 * guides[claimants[0]][0, 1, 2]
+        if entry is not None and all(np.linalg.norm(entry - other) > width for other in entries.values()):
+            entries[tool] = entry
+    return list(entries) or claimants[:1]
+
+
+def _split(blob: _Blob, claimants: list[int], guides: dict[int, Array]) -> list[tuple[int, Array]]:
+    if len(claimants) < 2:
+        return [(tool, blob.pixels) for tool in claimants]
+    nearest = _distances(blob.pixels.astype(np.float32), claimants, guides).argmin(axis=0)
+    parts = [(tool, blob.pixels[nearest == index]) for index, tool in enumerate(claimants)]
+    return [(tool, pixels) for tool, pixels in parts if len(pixels)]
+
+
+def _continues(shaft: Array, piece: Array, view: View) -> bool:
+    """Whether a piece lies on a shaft's line and close by, like a jaw beyond a fold of tissue."""
+    centre = shaft.mean(axis=0)
+    across, along = np.linalg.eigh(np.cov((shaft - centre).T))[1].T
+    gap = np.abs((piece - centre) @ along).min() - np.abs((shaft - centre) @ along).max()
+    is_in_line = abs((piece.mean(axis=0) - centre) @ across) < np.abs((shaft - centre) @ across).max()
+    return bool(is_in_line and gap < 2 * _NEAR * view.diagonal)
+
+
+def _heading(points: Array, logged: Array | None, recent: Array | None, view: View) -> Array:
+    """Roughly from handle to tip: by the log, or else away from the edge of the view."""
+    if logged is None and (entry := _entry(points, view)) is not None:
+        return np.asarray(points.mean(axis=0) - entry)
+    if (bar := recent if logged is None else logged) is not None:
+        return np.asarray(bar[0, :2] - bar[1, :2])
+    return np.asarray(points.mean(axis=0) - points[view.depth(points).argmin()])

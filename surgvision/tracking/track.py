@@ -1,0 +1,87 @@
+"""`track`: tool poses for every frame, from a trained segmenter."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from surgvision.device import best_device
+from surgvision.errors import InputError
+from surgvision.formats.frames import Frames, resize
+from surgvision.formats.images import ImageFolder
+from surgvision.formats.manifest import MANIFEST
+from surgvision.formats.video import Video
+from surgvision.geometry.clock import THUMBNAIL
+from surgvision.options import TrackOptions
+from surgvision.output import new_folder, sha256, write_report
+from surgvision.progress import SILENT, Progress
+from surgvision.recording import Recording, open_recording
+from surgvision.segmentation.model import WEIGHTS, Model, open_model
+from surgvision.segmentation.runtime import Segmenter, open_segmenter
+from surgvision.tracking.alignment import (
+    Alignment,
+    Glimpse,
+    describe,
+    refine,
+    rough_alignment,
+    survey,
+)
+from surgvision.tracking.follow import follow, segment
+from surgvision.tracking.writer import write_tracks
+
+
+def track(
+    source: Path, model: Path, out: Path, options: TrackOptions = TrackOptions(), progress: Progress = SILENT
+) -> dict[str, Any]:
+    """`source` is a recording folder, a video or a folder of images. Returns the report."""
+    started = time.monotonic()
+    trained = open_model(model)
+    recording = open_recording(source, with_log=options.tracker) if (source / MANIFEST).is_file() else None
+    _refuse_demo_model(trained, recording)
+    frames: Frames = recording.video if recording else ImageFolder(source) if source.is_dir() else Video(source)
+    with new_folder(out) as folder:
+        segmenter = open_segmenter(trained, frames.size)
+        progress.log(f"Running on {best_device()} with {segmenter.description}.")
+        alignment, facts = _align(recording, segmenter, progress) if recording and recording.rig else (None, {})
+        stage = progress.stage("Tracking", 0.25 if alignment else 0, 1)
+        tracked = stage.over(follow(frames.frames(), segmenter, alignment), len(frames))
+        names = [tool.name for tool in alignment.rig.tools] if alignment else []
+        facts |= write_tracks(folder, tracked, len(frames), names, masks=options.masks)
+        facts |= {
+            "size": frames.size,
+            "source": source.resolve().name,
+            "inputs": recording.input_hashes() if recording else {source.name: sha256(source)} if source.is_file() else {},
+            "model": {"sha256": sha256(model / WEIGHTS), "cases": trained.card["cases"]},
+            "case": recording.case if recording else None,
+            "options": options.model_dump(),
+            "device": best_device(),
+            "runtime": segmenter.description,
+        }
+        facts["seconds"] = round(time.monotonic() - started, 2)
+        write_report(folder, "tracks", facts)
+    return facts
+
+
+def _refuse_demo_model(model: Model, recording: Recording | None) -> None:
+    if model.card["synthetic"] and not (recording and recording.manifest.synthetic):
+        raise InputError(
+            "This model has seen only synthetic pictures, so it would mislead on real ones. "
+            "Label a real recording and train a model on that."
+        )
+
+
+def _align(recording: Recording, segmenter: Segmenter, progress: Progress) -> tuple[Alignment, dict[str, Any]]:
+    frames = survey(recording.video, progress.stage("Lining up the log", 0, 0.22))
+    glimpses = [Glimpse(frame.time_s, *layers) for frame, *layers in segment(frames, segmenter)]
+    if not any((glimpse.probability > 127).any() for glimpse in glimpses):
+        raise InputError(
+            f"The model finds no tool in {recording.manifest.video}. Use a model that was trained "
+            "on recordings like this one."
+        )
+    times_s = np.array([glimpse.time_s for glimpse in glimpses])
+    thumbnails = np.stack([resize(glimpse.probability, THUMBNAIL) for glimpse in glimpses])
+    alignment, facts = refine(rough_alignment(recording, times_s, thumbnails), glimpses)
+    for line in describe(facts):
+        progress.log(line)
+    return alignment, facts

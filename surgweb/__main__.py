@@ -1,0 +1,3 @@
+from surgweb.cli import main
+
+raise SystemExit(main())
