@@ -57,7 +57,10 @@ class Bench:
                 cost = self._track(video, self.work / "tracks-speed", *flags)
                 rate = 375 * repeats / cost["seconds"]
                 ratio = round(rate / baseline["linknet34_onnx_320x256"], 1)
-                show(" ".join(("track", video.name, *flags)), cost | {"frames_per_s": round(rate), "times_linknet": ratio})
+                show(
+                    " ".join(("track", video.name, *flags)),
+                    cost | {"frames_per_s": round(rate), "times_linknet": ratio},
+                )
 
     def _track(self, source: Path, out: Path, *flags: str) -> Figures:
         return surgweb("track", source, "--model", self.work / "model", *flags, out=out)
@@ -78,11 +81,16 @@ class Bench:
 def surgweb(*arguments: object, out: Path) -> Figures:
     shutil.rmtree(out, ignore_errors=True)
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "surgweb", *map(str, arguments), "--out", out])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "surgweb", *map(str, arguments), "--out", out]
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"surgweb {arguments[0]} failed")
-    return {"seconds": round(time.perf_counter() - started, 1), "peak_gb": round(usage.ru_maxrss / 2**20, 2)}
+    return {
+        "seconds": round(time.perf_counter() - started, 1),
+        "peak_gb": round(usage.ru_maxrss / 2**20, 2),
+    }
 
 
 def repeat_video(source: Path, target: Path, repeats: int, size: tuple[int, int]) -> None:
@@ -92,7 +100,7 @@ def repeat_video(source: Path, target: Path, repeats: int, size: tuple[int, int]
         for _ in range(repeats):
             with av.open(str(source)) as video:
                 for frame in video.decode(video=0):
-                    pixels = frame.reformat(*size).to_ndarray()
+                    pixels = frame.reformat(*size, "yuv420p").to_ndarray()
                     output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "yuv420p")))
         output.mux(stream.encode())
 

@@ -12,7 +12,9 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 @cache
 def best_device() -> str:
-    if shutil.which("nvidia-smi"):  # spares a machine with no GPU the seconds that torch takes to load
+    if shutil.which(
+        "nvidia-smi"
+    ):  # spares a machine with no GPU the seconds that torch takes to load
         import torch
 
         if torch.cuda.is_available():
@@ -32,7 +34,7 @@ def mixed_precision() -> AbstractContextManager[Any]:
 
 
 def reuse_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and a CPU step then waits on page faults."""
+    """glibc returns each large tensor to the kernel, and a CPU step then waits on page faults."""
     if platform.libc_ver()[0] == "glibc":
         for setting in (_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD):
             ctypes.CDLL(None).mallopt(setting, 2**29)

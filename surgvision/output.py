@@ -31,10 +31,13 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def write_report(folder: Path, kind: str, facts: dict[str, Any], name: str = REPORT) -> None:
+def write_report(
+    folder: Path, kind: str, facts: dict[str, Any], name: str = REPORT
+) -> dict[str, Any]:
     stamp = {"kind": kind, "format_version": FORMAT_VERSION, "product_version": __version__}
     text = json.dumps(stamp | facts, indent=2, ensure_ascii=False, allow_nan=False)
     (folder / name).write_text(text + "\n", encoding="utf-8")
+    return stamp | facts
 
 
 def read_report(folder: Path, name: str = REPORT) -> dict[str, Any]:

@@ -80,8 +80,8 @@ def check_fit(rig: Rig, manifest: Manifest, video: Video) -> None:
     times_s = times_s[:: len(times_s) // 20_000 + 1]
     if not any(np.isfinite(rig.camera_from_sensor(tool, times_s)).any() for tool in rig.tools):
         raise InputError(
-            f"{manifest.tracker_log} has no moment during the video at which the scope and a tool "
-            "are both valid. Check that it is this video's log, and the clock offset."
+            f"{manifest.tracker_log} has no moment during the video at which the scope and a "
+            "tool are both valid. Check that it is this video's log, and the clock offset."
         )
     if not is_seen(rig.bars(times_s)).any():
         assert manifest.scope
@@ -96,7 +96,7 @@ def _require_a_valid_sample(log: TrackerLog, sensors: list[Sensor], owner: str) 
     if not any(sensor.valid.any() for sensor in sensors):
         raise InputError(
             f"{log.name} has no valid sample for {owner}: no row has the state OK with a position. "
-            "Check that the right sensors are named, and that they were inside the tracker's volume."
+            "Check that the right sensors are named, and were inside the tracker's volume."
         )
 
 

@@ -47,7 +47,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[[Arguments, TerminalProgress], Any], summary: str) -> argparse.ArgumentParser:
+    def command(
+        name: str, run: Callable[[Arguments, TerminalProgress], Any], summary: str
+    ) -> argparse.ArgumentParser:
         subparser = commands.add_parser(name, help=summary, description=summary)
         subparser.set_defaults(run=run, command=name)
         return subparser
@@ -65,12 +67,18 @@ def _parser() -> argparse.ArgumentParser:
     _add_options(label, LabelOptions)
 
     train = command("train", _train, "Train a segmenter.")
-    train.add_argument("data", type=Path, nargs="+", help="Outputs of label, or folders with images/ and masks/.")
-    train.add_argument("--checkpoint", type=Path, help="Save progress to this file, and resume from it.")
+    train.add_argument(
+        "data", type=Path, nargs="+", help="Outputs of label, or folders with images/ and masks/."
+    )
+    train.add_argument(
+        "--checkpoint", type=Path, help="Save progress to this file, and resume from it."
+    )
     _add_options(train, TrainOptions)
 
     track = command("track", _track, "Find each tool's mask, line and tip in every frame.")
-    track.add_argument("source", type=Path, help="A recording folder, a video or a folder of images.")
+    track.add_argument(
+        "source", type=Path, help="A recording folder, a video or a folder of images."
+    )
     track.add_argument("--model", type=Path, required=True, help="An output of train.")
     _add_options(track, TrackOptions)
 
@@ -83,16 +91,22 @@ def _parser() -> argparse.ArgumentParser:
 def _add_options(parser: argparse.ArgumentParser, options: type[Options]) -> None:
     parser.add_argument("--out", type=Path, required=True, help="A new folder for the output.")
     for name, field in options.model_fields.items():
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction} if field.annotation is bool else {}
+        how: dict[str, Any] = (
+            {"action": argparse.BooleanOptionalAction} if field.annotation is bool else {}
+        )
         if get_origin(field.annotation) is Literal:
             how["choices"] = get_args(field.annotation)
         summary = f"{field.description} (default: {field.default})"
-        parser.add_argument(f"--{name.replace('_', '-')}", default=field.default, help=summary, **how)
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", default=field.default, help=summary, **how
+        )
 
 
 def _options(arguments: Arguments, options: type[Chosen]) -> Chosen:
     try:
-        return options.model_validate({name: getattr(arguments, name) for name in options.model_fields})
+        return options.model_validate(
+            {name: getattr(arguments, name) for name in options.model_fields}
+        )
     except ValidationError as error:
         finding = error.errors()[0]
         raise InputError(f"--{finding['loc'][0]} {finding['input']}: {finding['msg']}.") from None
@@ -126,7 +140,13 @@ def _train(arguments: Arguments, progress: TerminalProgress) -> None:
 def _track(arguments: Arguments, progress: TerminalProgress) -> None:
     from surgvision.tracking.track import track
 
-    track(arguments.source, arguments.model, arguments.out, _options(arguments, TrackOptions), progress)
+    track(
+        arguments.source,
+        arguments.model,
+        arguments.out,
+        _options(arguments, TrackOptions),
+        progress,
+    )
 
 
 def _evaluate(arguments: Arguments, progress: TerminalProgress) -> Any:

@@ -26,12 +26,14 @@ def evaluate(output: Path, reference: Path, progress: Progress = SILENT) -> dict
     marked = images_by_stem(reference) if reference.is_dir() else {}
     if not (stems := [stem for stem in marked if stem in found]):
         raise InputError(
-            f"No mask in {reference.name} has the name of a mask in the output, such as 000123.png. "
+            f"No mask in {reference.name} has the name of one in the output, such as 000123.png. "
             "Check the names, and that the output was written with masks."
         )
     stage = progress.stage("Scoring against the reference", 0, 1)
     frames = [_overlaps(found[stem], marked[stem]) for stem in stage.over(stems, len(stems))]
-    whole = [_dice(each[each[:, 0] > 0], each[each[:, 1] > 0]) for each in frames if each[:, 1].any()]
+    whole = [
+        _dice(each[each[:, 0] > 0], each[each[:, 1] > 0]) for each in frames if each[:, 1].any()
+    ]
     return {
         "frames": len(whole),
         "dice": _mean(whole),
@@ -64,7 +66,9 @@ def _per_tool(frames: list[Array], names: list[str]) -> dict[str, float | None]:
     if len(names) > 1 and total[:, 1:].any(axis=0).sum() < 2:
         return {}
     scores = defaultdict(list)
-    for tool, value in zip(*linear_sum_assignment(total[1 : len(names) + 1, 1:], maximize=True), strict=True):
+    for tool, value in zip(
+        *linear_sum_assignment(total[1 : len(names) + 1, 1:], maximize=True), strict=True
+    ):
         for each in frames if total[tool + 1, value + 1] else ():
             if len(marked := each[each[:, 1] == value + 1]):
                 scores[names[tool]].append(_dice(each[each[:, 0] == tool + 1], marked))

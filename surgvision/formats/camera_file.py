@@ -20,15 +20,15 @@ _MAX_BRACKETS = 500  # OpenCV's parser recurses into each without a limit of its
 
 
 def read_camera(path: Path) -> Camera:
-    text = "\n".join(read_text(path).strip().splitlines())
+    text = read_text(path).strip()
     if len(re.findall(r"[\[{<]|-\s", text)) > _MAX_BRACKETS:
         raise InputError(f"{path.name} holds far more than one camera. Save the camera alone.")
     if not text.startswith(("%", "<", "{")):
         text = "%YAML:1.0\n" + text
     try:
         storage = cv2.FileStorage(text + "\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        root = storage.root()
-        return _camera({re.sub("[^a-z]", "", key.lower()): root.getNode(key) for key in root.keys()})  # noqa: SIM118
+        keys = storage.root().keys()
+        return _camera({re.sub("[^a-z]", "", key.lower()): storage.getNode(key) for key in keys})
     except (cv2.error, SystemError):
         cause = "OpenCV cannot parse it"
     except ValueError as error:

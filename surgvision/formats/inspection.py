@@ -20,7 +20,9 @@ def inspect(path: Path) -> dict[str, Any]:
     if suffix in _CAMERAS:
         return _camera(path)
     if suffix in {*_LOGS, ".txt"}:
-        is_log = path.stat().st_size > 4096 or re.search(r"(?i)\bframe\b.*\bstate\b", read_text(path))
+        is_log = path.stat().st_size > 4096 or re.search(
+            r"(?i)\bframe\b.*\bstate\b", read_text(path)
+        )
         return _tracker_log(path) if is_log else _transform(path)
     return _video(path)
 
@@ -65,4 +67,10 @@ def _video(path: Path) -> dict[str, Any]:
 
     video = Video(path)
     width, height = video.size
-    return {"kind": "video", "frames": len(video), "width": width, "height": height, "duration_s": round(video.duration_s, 3)}
+    return {
+        "kind": "video",
+        "frames": len(video),
+        "width": width,
+        "height": height,
+        "duration_s": round(video.duration_s, 3),
+    }

@@ -19,7 +19,7 @@ from pydantic import (
 from surgvision.errors import InputError
 from surgvision.formats.text import read_text
 
-MANIFEST = "recording.toml"
+MANIFEST, REFERENCE = "recording.toml", "truth"
 MAX_TOOLS = 16
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Vector = tuple[float, float, float]
@@ -32,7 +32,9 @@ class _Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _ignore_letter_case(cls, data: Any) -> Any:
-        return {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else data
+        return (
+            {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else data
+        )
 
 
 class Scope(_Section):

@@ -4,6 +4,7 @@ import csv
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
@@ -13,11 +14,11 @@ from scipy.spatial.transform import Rotation
 
 from surgvision.arrays import Array
 from surgvision.errors import InputError
-from surgvision.formats.text import read_text
+from surgvision.formats.text import read_start, read_text
 from surgvision.geometry.poses import Sensor, TrackerLog
 
 MAX_LOG_BYTES = 2**31
-HEADER = re.compile(r'^[\t,; "]*tools[ "]*([\t,;]).*\bframe\b', re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(r'^[\t,; "]*tools[ "]*([\t,;]).*\bframe\b', re.IGNORECASE | re.MULTILINE)
 _QUATERNION, _EULER, _POSITION = ("q0", "qx", "qy", "qz"), ("rz", "ry", "rx"), ("tx", "ty", "tz")
 _AURORA_HZ, _AURORA_COUNTS_PER_SAMPLE, _POLARIS_HZ = 320, 8, 60
 _FARTHEST_MM = 1e6  # a missing pose is written as -3.697314E28
@@ -47,7 +48,7 @@ class _Block:
 
     def sensor(self, times_s: Array, path: Path) -> Sensor:
         poses = np.frombuffer(self.poses).reshape(len(times_s), -1)
-        valid = (np.abs(poses) < _FARTHEST_MM).all(axis=1)
+        valid = np.abs(poses).max(axis=1) < _FARTHEST_MM
         turns, quaternions = poses[valid, :-3], np.full((len(poses), 4), np.nan)
         if self.pose_names[:3] == _EULER:
             quaternions[valid] = Rotation.from_euler("ZYX", turns, degrees=True).as_quat()
@@ -58,12 +59,14 @@ class _Block:
                 f"{path.name}: Q0, Qx, Qy and Qz of “{self.name}” are not rotations. A spreadsheet "
                 "may have changed the decimal marks. Use the file as the tracker wrote it."
             )
-        return Sensor(self.name, times_s, np.where(valid[:, None], poses[:, -3:], np.nan), quaternions)
+        return Sensor(
+            self.name, times_s, np.where(valid[:, None], poses[:, -3:], np.nan), quaternions
+        )
 
 
 def read_ndi_log(path: Path) -> TrackerLog:
     text = read_text(path, MAX_LOG_BYTES)
-    header = HEADER.search(text)
+    header = _HEADER.search(text)
     if header is None:
         raise InputError(
             f"{path.name} is not an NDI Track log: no row starts with “Tools” and names a Frame "
@@ -80,6 +83,16 @@ def read_ndi_log(path: Path) -> TrackerLog:
         raise InputError(f"{path.name} has a header but no samples. Export the log again.")
     times_s = _clock(frames, seconds)
     return TrackerLog(path.name, [block.sensor(times_s, path) for block in blocks])
+
+
+def sensor_names(path: Path) -> list[str]:
+    """From the header alone, for suggestions; none if the file is not such a log."""
+    with suppress(InputError, ValueError, csv.Error):
+        text = read_start(path, 2**16)
+        if header := _HEADER.search(text):
+            cells = next(csv.reader(_lines(text, header.start()), delimiter=header[1]))
+            return [block.name for block in _find_blocks(cells)]
+    return []
 
 
 def _lines(text: str, start: int) -> Iterator[str]:

@@ -15,10 +15,16 @@ def read_text(path: Path, max_bytes: int = MAX_SMALL_FILE_BYTES) -> str:
     if path.stat().st_size > max_bytes:
         limit = f"{max_bytes // 2**20:,} MB"
         raise InputError(f"{path.name} is larger than {limit}, the limit for this kind of file.")
-    text = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    return read_start(path, max_bytes)
+
+
+def read_start(path: Path, size: int) -> str:
+    with path.open("rb") as file:
+        content = file.read(min(size, path.stat().st_size))
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if text is None:
         raise InputError(f"{path.name} is not a text file. Check that it is the right file.")
-    return str(text)
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def require_file(path: Path) -> None:

@@ -25,7 +25,9 @@ def read_transform(path: Path) -> Array:
             "transpose the matrix."
         )
     rotation = matrix[:3, :3]
-    is_rigid = np.isfinite(matrix).all() and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.02)
+    is_rigid = np.isfinite(matrix).all() and np.allclose(
+        rotation @ rotation.T, np.eye(3), atol=0.02
+    )
     if not is_rigid or np.linalg.det(rotation) < 0:
         raise InputError(
             f"{path.name}: the top left 3×3 is not a rotation. Check the numbers for a slip, "

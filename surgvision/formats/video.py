@@ -113,7 +113,9 @@ class _Pixels:
         else:
             picture = self.converter.reformat(self.picture, format="rgb24", threads=1)
         image = resize(picture.to_ndarray(), (width, height))
-        return cv2.rotate(image, _QUARTER_TURNS[self.quarter_turns]) if self.quarter_turns else image
+        return (
+            cv2.rotate(image, _QUARTER_TURNS[self.quarter_turns]) if self.quarter_turns else image
+        )
 
 
 def _packets(container: InputContainer) -> Iterator[av.Packet]:
@@ -124,7 +126,9 @@ def _packets(container: InputContainer) -> Iterator[av.Packet]:
 
 
 def _time_s(packet: av.Packet) -> float | None:
-    return None if packet.pts is None or not packet.time_base else float(packet.pts * packet.time_base)
+    return (
+        None if packet.pts is None or not packet.time_base else float(packet.pts * packet.time_base)
+    )
 
 
 def _decode(container: InputContainer) -> Iterator[tuple[av.VideoFrame, float | None]]:

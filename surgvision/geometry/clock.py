@@ -82,7 +82,9 @@ class ClockFit:
     is_sharp: bool  # whether there was enough motion to tell this offset from its neighbours
 
 
-def fine_offset(rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array, around_s: float) -> ClockFit:
+def fine_offset(
+    rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array, around_s: float
+) -> ClockFit:
     """Matches how the tips move from moment to moment, which a steady or slow error cannot shift.
 
     `seen` is (n, tools, 2, 3): the bars found in the frames at `times_s`.
@@ -98,7 +100,9 @@ def fine_offset(rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array
     usual_px = max(float(np.nanmedian(slips)), 0.1)
     costs = np.nansum(np.log1p((slips / usual_px) ** 2), axis=1) / counts.clip(min=1)
     costs[counts < counts.max() / 2] = costs.max()
-    # The tracker's jitter ripples the curve, so take the middle of the valley and not its lowest point.
+    # The tracker's jitter ripples the curve, so take the valley's middle, not its lowest point.
     depth = (costs.min() + 0.2 * (np.median(costs) - costs.min()) - costs).clip(min=0) + 1e-12
     is_sharp = costs.min() < 0.8 * min(costs[0], costs[-1])
-    return ClockFit(float(np.average(offsets_s, weights=depth)) if is_sharp else around_s, bool(is_sharp))
+    return ClockFit(
+        float(np.average(offsets_s, weights=depth)) if is_sharp else around_s, bool(is_sharp)
+    )

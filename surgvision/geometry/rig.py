@@ -42,19 +42,25 @@ class Rig:
 
     def camera_from_sensor(self, tool: TrackedTool, log_times_s: Array) -> Array:
         scope_from_tracker = invert(self.scope.poses_at(log_times_s))
-        return np.asarray(self.camera_from_scope @ scope_from_tracker @ tool.sensor.poses_at(log_times_s))
+        return np.asarray(
+            self.camera_from_scope @ scope_from_tracker @ tool.sensor.poses_at(log_times_s)
+        )
 
     def bars(self, log_times_s: Array, errors: list[SteadyError] | None = None) -> Array:
         """(times, tools, 2, 3): each tool as a bar (see `geometry.bars`), NaN if it is not seen."""
         bars = [
             self.project(tool, self.camera_from_sensor(tool, log_times_s), error)
-            for tool, error in zip(self.tools, errors or [SteadyError()] * len(self.tools), strict=True)
+            for tool, error in zip(
+                self.tools, errors or [SteadyError()] * len(self.tools), strict=True
+            )
         ]
         return np.stack(bars, axis=1)
 
     def project(self, tool: TrackedTool, camera_from_sensor: Array, error: SteadyError) -> Array:
         tip_mm, axis = tip_and_axis(tool, camera_from_sensor, error)
-        ends_mm = tip_mm[:, None] - self._visible_stretch_mm(tip_mm, axis)[..., None] * axis[:, None]
+        ends_mm = (
+            tip_mm[:, None] - self._visible_stretch_mm(tip_mm, axis)[..., None] * axis[:, None]
+        )
         radius_px = self.camera.focal_px * tool.diameter_mm / 2 / ends_mm[..., 2:]
         return np.concatenate([self.camera.project(ends_mm), radius_px], axis=-1)
 
@@ -73,6 +79,8 @@ class Rig:
 
 def tip_and_axis(tool: TrackedTool, from_sensor: Array, error: SteadyError) -> tuple[Array, Array]:
     rotation = from_sensor[:, :3, :3]
-    tip_mm = rotation @ (tool.tip_mm + error.in_sensor[0]) + from_sensor[:, :3, 3] + error.in_camera[0]
+    tip_mm = (
+        rotation @ (tool.tip_mm + error.in_sensor[0]) + from_sensor[:, :3, 3] + error.in_camera[0]
+    )
     axis = rotation @ (tool.axis + error.in_sensor[1]) + error.in_camera[1]
     return tip_mm, axis / np.linalg.norm(axis, axis=1, keepdims=True)

@@ -22,7 +22,9 @@ def _fit(rig: Rig, tool: TrackedTool, log_times_s: Array, seen: Array) -> Steady
     poses = rig.camera_from_sensor(tool, log_times_s)
     logged = rig.project(tool, poses, SteadyError())
     length_px = np.linalg.norm(seen[:, 0, :2] - seen[:, 1, :2], axis=1)
-    usable = is_seen(logged) & (length_px > 1.5 * seen[:, :, 2].sum(axis=1))  # a stub has no direction
+    usable = is_seen(logged) & (
+        length_px > 1.5 * seen[:, :, 2].sum(axis=1)
+    )  # a stub has no direction
     if usable.sum() < _FEWEST_SIGHTINGS:
         return SteadyError()
     poses, seen = poses[usable], seen[usable]

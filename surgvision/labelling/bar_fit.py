@@ -23,7 +23,9 @@ def fit_bars(bars: Array, toolness: Array, rng: Generator) -> Array:
     bars = bars.copy()
     for tool in np.flatnonzero(is_seen(bars)):
         bars[tool] = _fit(bars[tool], grid, gain, spread, rng)
-        gain = gain - coverage(bars[tool], grid) * gain.clip(min=0)  # the next tool gains nothing here
+        gain = gain - coverage(bars[tool], grid) * gain.clip(
+            min=0
+        )  # the next tool gains nothing here
     return bars
 
 
@@ -32,7 +34,9 @@ def _fit(bar: Array, grid: Array, gain: Array, spread: Array, rng: Generator) ->
     centre, reach = np.zeros(4), np.full(4, 1.2)
     for _ in range(_ROUNDS):  # the cross-entropy method
         moves = centre + reach * rng.normal(size=(_TRIALS, 4))
-        scores = coverage(_moved(bar, moves * spread), grid) @ gain / area - 0.015 * (moves**2).sum(axis=1)
+        scores = coverage(_moved(bar, moves * spread), grid) @ gain / area - 0.015 * (moves**2).sum(
+            axis=1
+        )
         best = moves[np.argsort(-scores)[:_KEPT]]
         centre, reach = best.mean(axis=0), best.std(axis=0) + 0.05
     return np.asarray(_moved(bar, centre[None] * spread)[0])

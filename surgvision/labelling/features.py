@@ -19,7 +19,7 @@ _COLOUR_WEIGHT = 4.0
 
 
 def imagenet_input(image: Image) -> Tensor:
-    mean, spread = np.float32([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]])
+    mean, spread = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
     return torch.from_numpy((image - mean) / spread).permute(2, 0, 1)[None].to(best_device())
 
 
@@ -40,7 +40,10 @@ class Probe:
 
     def fit(self, targets: Array, weights: Array) -> Array:
         """Logistic regression on (frames, patches) targets. Gives (frames, rows, columns)."""
-        wanted, weight = (torch.tensor(each.ravel(), dtype=torch.float32).to(best_device()) for each in (targets, weights))
+        wanted, weight = (
+            torch.tensor(each.ravel(), dtype=torch.float32).to(best_device())
+            for each in (targets, weights)
+        )
         weight = weight / weight.sum()
         ridge = _RIDGE * torch.eye(self._patches.shape[1], device=best_device())
         coefficients = torch.zeros_like(self._patches[0])
@@ -53,7 +56,7 @@ class Probe:
 
 
 def _colours(image: Image, size: Size) -> Tensor:
-    """Brightness and hue. DINOv2 also knows where a patch is, so alone it would learn the log's bias."""
+    """Brightness and hue. DINOv2 knows where a patch is, so alone it would learn the log's bias."""
     rgb = resize(image, size).reshape(-1, 3).astype(np.float32) + 10
     total = rgb.sum(axis=1, keepdims=True)
     return torch.from_numpy(np.hstack([rgb / total, np.log(total), total])).to(best_device())

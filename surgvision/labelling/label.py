@@ -41,20 +41,37 @@ _LEAST_OUTLINED = 0.4  # of the tools that the log shows in the key frames
 
 
 def label(
-    recording: Path, out: Path, options: LabelOptions = LabelOptions(), progress: Progress = SILENT
+    recording: Path,
+    out: Path,
+    options: LabelOptions = LabelOptions(),
+    progress: Progress = SILENT,
+    *,
+    case: str | None = None,
 ) -> dict[str, Any]:
-    """Labels a recording folder, and returns the report."""
+    """Labels a recording folder, and returns the report. `case` overrides the recording's own."""
     started = time.monotonic()
     opened = open_recording(recording)
     if opened.rig is None:
-        raise InputError(f"{opened.manifest.video} has no tracker log, so it cannot be labelled. Add one, or track it with a trained model.")
+        raise InputError(
+            f"{opened.manifest.video} has no tracker log, so it cannot be labelled. "
+            "Add one, or track it with a trained model."
+        )
     with new_folder(out) as folder:
         student, alignment, lessons, facts = _learn(opened, options, progress)
         video, count = opened.video, -(-len(opened.video) // options.every)
         frames = (frame for frame in video.frames() if frame.index % options.every == 0)
-        tracked = (_prefer_lesson(each, lessons.get(each.frame.index)) for each in follow(frames, student, alignment))
+        tracked = (
+            _prefer_lesson(each, lessons.get(each.frame.index))
+            for each in follow(frames, student, alignment)
+        )
         names = [tool.name for tool in opened.rig.tools]
-        facts |= write_tracks(folder, progress.stage("Labelling every frame", _split(opened), 1).over(tracked, count), count, names, masks=True)
+        facts |= write_tracks(
+            folder,
+            progress.stage("Labelling every frame", _split(opened), 1).over(tracked, count),
+            count,
+            names,
+            masks=True,
+        )
         if not any(tool["frames"] for tool in facts["tools"]):
             raise _no_tools("no frame that was asked for shows one")
         path = (opened.folder / opened.manifest.video).resolve()
@@ -62,15 +79,14 @@ def label(
             "size": video.size,
             "video": str(path),
             "video_from_here": os.path.relpath(path, out.resolve()),
-            "case": opened.case,
+            "case": case or opened.case,
             "synthetic": opened.manifest.synthetic,
             "inputs": opened.input_hashes(),
             "options": options.model_dump(),
             "device": best_device(),
             "seconds": round(time.monotonic() - started, 2),
         }
-        write_report(folder, "labels", facts)
-    return facts
+        return write_report(folder, "labels", facts)
 
 
 def _learn(
@@ -81,22 +97,45 @@ def _learn(
     frame_size = recording.video.size
     size = size_with_area(frame_size, min(_SURVEY_AREA, frame_size[0] * frame_size[1]))
     frames = survey(recording.video, learning.stage("Surveying the video", 0, 0.05))
-    indices, times, images = zip(*((each.index, each.time_s, each.pixels(size)) for each in frames), strict=True)
+    indices, times, images = zip(
+        *((each.index, each.time_s, each.pixels(size)) for each in frames), strict=True
+    )
     times_s, thumbnails = np.array(times), np.stack([resize(image, THUMBNAIL) for image in images])
     rough = rough_alignment(recording, times_s, thumbnails)
 
     keys = choose_key_frames(thumbnails, _is_informative(rough, times_s), options.effort)
     key_images: list[Image] = [images[key] for key in keys]
-    lessons, errors = teach(key_images, times_s[keys], rough, input_size(frame_size), options.seed, learning)
-    outlined, logged = sum(len(each.tools) for each in lessons), sum(is_seen(each.bars).sum() for each in lessons)
-    progress.log(f"Outlined {outlined} of the {logged} tools that the log shows in {len(keys)} key frames.")
+    lessons, errors = teach(
+        key_images, times_s[keys], rough, input_size(frame_size), options.seed, learning
+    )
+    outlined, logged = (
+        sum(len(each.tools) for each in lessons),
+        sum(is_seen(each.bars).sum() for each in lessons),
+    )
+    progress.log(
+        f"Outlined {outlined} of the {logged} tools that the log shows in {len(keys)} key frames."
+    )
     if outlined <= _LEAST_OUTLINED * logged:
-        raise _no_tools(f"of {logged} places where the log puts one, only {outlined} look like a tool")
+        raise _no_tools(
+            f"of {logged} places where the log puts one, only {outlined} look like a tool"
+        )
 
-    student = train_student(key_images, lessons, frame_size, options, learning.stage("Learning this recording", 0.38, 0.9))
-    small = ((time_s, resize(image, student.size)) for time_s, image in zip(times, images, strict=True))
-    found = learning.stage("Lining up the log", 0.92, 0.98).over(student.stream((each, each[1]) for each in small), len(images))
-    alignment, facts = refine(replace(rough, errors=errors), [Glimpse(*each, probability) for each, probability in found])
+    student = train_student(
+        key_images,
+        lessons,
+        frame_size,
+        options,
+        learning.stage("Learning this recording", 0.38, 0.9),
+    )
+    small = (
+        (time_s, resize(image, student.size)) for time_s, image in zip(times, images, strict=True)
+    )
+    found = learning.stage("Lining up the log", 0.92, 0.98).over(
+        student.stream((each, each[1]) for each in small), len(images)
+    )
+    alignment, facts = refine(
+        replace(rough, errors=errors), [Glimpse(*each, probability) for each, probability in found]
+    )
     for line in describe(facts):
         progress.log(line)
     by_frame = {indices[key]: lesson for key, lesson in zip(keys, lessons, strict=True)}
@@ -115,7 +154,7 @@ def _is_informative(alignment: Alignment, times_s: Array) -> Array:
     if not shows_a_tool.any():
         raise _no_tools("the log puts none in the picture during the video")
     is_empty = np.array([each.tracked.all() for each in expectations]) & ~shows_a_tool
-    # Empty frames are kept few, or they would crowd out the tools in a recording that is mostly idle.
+    # Empty frames are kept few, or they would crowd out the tools in a mostly idle recording.
     is_empty[np.delete(np.flatnonzero(is_empty), np.s_[:: is_empty.sum() // 4 + 1])] = False
     return np.asarray(shows_a_tool | is_empty)
 
@@ -126,7 +165,9 @@ def _prefer_lesson(tracked: TrackedFrame, lesson: Lesson | None) -> TrackedFrame
     for tool, probability in lesson.tools.items() if lesson else ():
         assert lesson
         region = Region.cut(probability, (probability > 127).view(np.uint8))
-        if pose := measure(region, tracked.frame.size, lesson.bars[tool, 0, :2] - lesson.bars[tool, 1, :2]):
+        if pose := measure(
+            region, tracked.frame.size, lesson.bars[tool, 0, :2] - lesson.bars[tool, 1, :2]
+        ):
             poses[tool] = pose
     return replace(tracked, poses=dict(sorted(poses.items())))
 

@@ -33,7 +33,9 @@ class Lesson:
 
 
 def outline(sam: Sam, embedding: Embedding, bars: Array, toolness: Array) -> Lesson:
-    outside = outside_px(bars, pixel_grid((toolness.shape[1], toolness.shape[0]))).reshape(-1, *toolness.shape)
+    outside = outside_px(bars, pixel_grid((toolness.shape[1], toolness.shape[0]))).reshape(
+        -1, *toolness.shape
+    )
     logits, doubtful = {}, toolness > 0.6
     for tool in np.flatnonzero(is_seen(bars)).tolist():
         near = outside[tool] < bars[tool, :, 2].mean() + 3
@@ -76,11 +78,14 @@ def _best_outline(sam: Sam, embedding: Embedding, points: Array, expected: Array
 
 def _without_specks(logits: Array, expected: Array) -> Array:
     """Drops islands that are tiny or off the bar, and fills the holes that highlights leave."""
-    outlines = cv2.findContours((logits > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    outlines = cv2.findContours(
+        (logits > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )[0]
     solid = np.zeros(logits.shape, np.uint8)
     largest = max(map(cv2.contourArea, outlines), default=0)
     for each in outlines:
-        area, support = cv2.contourArea(each), expected[each[:, 0, 1], each[:, 0, 0]].mean()
+        x, y = each[:, 0].T.astype(int)
+        area, support = cv2.contourArea(each), expected[y, x].mean()
         if area == largest or (area > largest / 50 and support > 0.3):
             cv2.drawContours(solid, [each], 0, 1, cv2.FILLED)
     kernel = np.ones((5, 5), np.uint8)
@@ -92,7 +97,9 @@ def _share_out(logits: dict[int, Array], outside: Array) -> dict[int, Array]:
     """Where SAM gave a pixel to two tools, the nearer bar has it."""
     if not logits:
         return {}
-    claims = np.stack([np.where(found > 0, outside[tool], np.inf) for tool, found in logits.items()])
+    claims = np.stack(
+        [np.where(found > 0, outside[tool], np.inf) for tool, found in logits.items()]
+    )
     lost = np.isfinite(claims) & (claims > claims.min(axis=0))
     return {
         tool: (255 * expit(2 * found) * ~is_lost).astype(np.uint8)

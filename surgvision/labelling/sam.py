@@ -10,16 +10,20 @@ from surgvision.labelling.features import imagenet_input
 from surgvision.pretrained import fetching
 
 SAM = "facebook/sam2.1-hiera-tiny"
-SIDE = 768  # it was trained on 1024, which costs three times as much and adds little on objects this large
+SIDE = 768  # it was trained at 1024, which takes over twice as long
 Embedding = list[torch.Tensor]
 
 
 class Sam:
     def __init__(self) -> None:
         with fetching(SAM):
-            config = Sam2Config.from_dict(Sam2Config.get_config_dict(SAM)[0] | {"model_type": "sam2"})
+            config = Sam2Config.from_dict(
+                Sam2Config.get_config_dict(SAM)[0] | {"model_type": "sam2"}
+            )
             config.prompt_encoder_config.image_size = SIDE
-            config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in (4, 8, 16)]
+            config.vision_config.backbone_feature_sizes = [
+                [SIDE // step] * 2 for step in (4, 8, 16)
+            ]
             self._network = Sam2Model.from_pretrained(SAM, config=config).to(best_device())
 
     def embed(self, image: Image) -> Embedding:
@@ -27,11 +31,17 @@ class Sam:
             return self._network.get_image_embeddings(imagenet_input(resize(image, (SIDE, SIDE))))
 
     def outline(self, embedding: Embedding, points: Array) -> tuple[Array, Array]:
-        """Three square maps of logits, and SAM's trust in each. `points` are (n, 2), from 0 to 1."""
+        """Three square maps of logits, and SAM's trust in each. `points` is (n, 2), from 0 to 1."""
         with torch.inference_mode(), mixed_precision():
             found = self._network(
                 image_embeddings=embedding,
-                input_points=torch.tensor(points * SIDE, dtype=torch.float32, device=best_device())[None, None],
-                input_labels=torch.ones(len(points), dtype=torch.int64, device=best_device())[None, None],
+                input_points=torch.tensor(points * SIDE, dtype=torch.float32, device=best_device())[
+                    None, None
+                ],
+                input_labels=torch.ones(len(points), dtype=torch.int64, device=best_device())[
+                    None, None
+                ],
             )
-        return found.pred_masks[0, 0].float().cpu().numpy(), found.iou_scores[0, 0].float().cpu().numpy()
+        return found.pred_masks[0, 0].float().cpu().numpy(), found.iou_scores[
+            0, 0
+        ].float().cpu().numpy()

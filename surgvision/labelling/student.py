@@ -23,7 +23,11 @@ _AUGMENTATION = 0.3
 
 
 def train_student(
-    images: Sequence[Image], lessons: Sequence[Lesson], frame_size: Size, options: LabelOptions, stage: Stage
+    images: Sequence[Image],
+    lessons: Sequence[Lesson],
+    frame_size: Size,
+    options: LabelOptions,
+    stage: Stage,
 ) -> Segmenter:
     samples = [
         Sample(resize(image, lesson.known.shape[::-1]), lesson.target, lesson.known)
@@ -36,4 +40,6 @@ def train_student(
         stage.reach(trainer.steps / steps)
     with tempfile.TemporaryDirectory() as scratch:
         save_network(trainer.network, Path(scratch))
-        return open_segmenter(Model(Path(scratch), {"arch": "mobilenet", "input_area": INPUT_AREA}), frame_size)
+        return open_segmenter(
+            Model(Path(scratch), {"arch": "mobilenet", "input_area": INPUT_AREA}), frame_size
+        )

@@ -23,12 +23,21 @@ from surgvision.tracking.alignment import Alignment
 
 
 def teach(
-    images: Sequence[Image], times_s: Array, rough: Alignment, size: Size, seed: int, progress: Progress
+    images: Sequence[Image],
+    times_s: Array,
+    rough: Alignment,
+    size: Size,
+    seed: int,
+    progress: Progress,
 ) -> tuple[list[Lesson], list[SteadyError]]:
     """Lessons at `size` for the key frames, and a first estimate of the tracker's steady error."""
     probe = Probe(progress.stage("Looking at key frames", 0.06, 0.14).over(images, len(images)))
     sam = Sam()
-    embeddings = list(progress.stage("Looking at key frames", 0.14, 0.24).over(map(sam.embed, images), len(images)))
+    embeddings = list(
+        progress.stage("Looking at key frames", 0.14, 0.24).over(
+            map(sam.embed, images), len(images)
+        )
+    )
     guess = _Guess(probe, rough, times_s, np.random.default_rng(seed))
     for _ in range(3):
         inside = coverage(guess.bars, pixel_grid(probe.size)).max(axis=1)
@@ -38,15 +47,25 @@ def teach(
         frames = zip(embeddings, rescale(guess.bars, probe.size, size), guess.toolness, strict=True)
         return [
             outline(sam, embedding, bars, cv2.resize(toolness, size))
-            for embedding, bars, toolness in progress.stage("Outlining key frames", start, end).over(frames, len(images))
+            for embedding, bars, toolness in progress.stage(
+                "Outlining key frames", start, end
+            ).over(frames, len(images))
         ]
 
     def on_patches(layers: list[Array]) -> Array:
-        return np.stack([cv2.resize(layer, probe.size, interpolation=cv2.INTER_AREA) for layer in layers]) / 255
+        return (
+            np.stack(
+                [cv2.resize(layer, probe.size, interpolation=cv2.INTER_AREA) for layer in layers]
+            )
+            / 255
+        )
 
     lessons = outline_all(0.26, 0.31)
     if any(lesson.tools for lesson in lessons):
-        guess.learn(on_patches([each.target for each in lessons]), on_patches([each.known for each in lessons]))
+        guess.learn(
+            on_patches([each.target for each in lessons]),
+            on_patches([each.known for each in lessons]),
+        )
         lessons = outline_all(0.32, 0.37)
     return lessons, guess.errors
 
@@ -56,7 +75,9 @@ class _Guess:
 
     toolness: Array
 
-    def __init__(self, probe: Probe, rough: Alignment, times_s: Array, rng: np.random.Generator) -> None:
+    def __init__(
+        self, probe: Probe, rough: Alignment, times_s: Array, rng: np.random.Generator
+    ) -> None:
         assert rough.rig.camera.size
         self._probe, self._rig, self._rng = probe, rough.rig, rng
         self._log_times_s, self._frame_size = times_s + rough.offset_s, rough.rig.camera.size
@@ -69,9 +90,16 @@ class _Guess:
         # A tool's width is known. Left free, bars and probe would widen each other round by round.
         starts[..., 2] = self._logged[..., 2]
         starts = np.where(is_seen(starts + self._logged)[..., None, None], starts, self._logged)
-        self.bars = np.stack([fit_bars(bars, toolness, self._rng) for bars, toolness in zip(starts, self.toolness, strict=True)])
+        self.bars = np.stack(
+            [
+                fit_bars(bars, toolness, self._rng)
+                for bars, toolness in zip(starts, self.toolness, strict=True)
+            ]
+        )
         found = rescale(self.bars, self._probe.size, self._frame_size)
         self.errors = fit_steady_errors(self._rig, self._log_times_s, found)
 
     def _projected(self) -> Array:
-        return rescale(self._rig.bars(self._log_times_s, self.errors), self._frame_size, self._probe.size)
+        return rescale(
+            self._rig.bars(self._log_times_s, self.errors), self._frame_size, self._probe.size
+        )

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from surgvision.arrays import Array, Image
 
 CROP = 256
+_DECOYS, _GREY = 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,23 @@ def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sam
     def happens(probability: float) -> bool:
         return rng.random() < probability * strength
 
-    image, target, known = _warp(samples[rng.integers(len(samples))], strength, rng)
+    image, target, known = _warp(samples, strength, rng)
     if happens(0.7):
         image = _blend(_vary_tissue(image, rng), image, target)
+    if happens(_DECOYS):
+        decoy, decoy_target, _ = _warp(samples, 1.0, rng)
+        any_tool = np.maximum(target, cv2.dilate(decoy_target, np.ones((9, 9), np.uint8)))
+        image = _blend(image, _drain(decoy, rng), cv2.subtract(_strip(rng), any_tool))
     if happens(0.4):
-        donor, donor_target, _ = _warp(samples[rng.integers(len(samples))], 1.0, rng)
+        donor, donor_target, _ = _warp(samples, 1.0, rng)
         image = _blend(image, _recolour(donor, 0.5, rng), donor_target)
         target, known = np.maximum(target, donor_target), np.maximum(known, donor_target)
     if happens(0.2):  # smoke
         haze = np.full_like(image, rng.integers(120, 230))
         image = _blend(image, haze, (_clouds(3, rng) * rng.uniform(40, 160)).astype(np.uint8))
     image = _recolour(image, 0.6 * strength, rng)
+    if happens(_GREY):  # so that being grey is not what makes a tool
+        image = _recolour(image, 0.5, rng, saturation=rng.uniform(0, 0.4))
     if happens(0.25):
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
     if happens(0.2):
@@ -45,13 +52,14 @@ def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sam
     return Sample(image, target, known)
 
 
-def _warp(sample: Sample, strength: float, rng: Generator) -> tuple[Array, Array, Array]:
+def _warp(samples: Sequence[Sample], strength: float, rng: Generator) -> tuple[Array, Array, Array]:
+    sample = samples[int(rng.integers(len(samples)))]
     height, width = sample.target.shape
     centre = rng.uniform(0.25, 0.75, 2) * (width, height)
     is_wild = rng.random() < 0.8 * strength
     turn_deg = rng.uniform(-1, 1) * (180 if is_wild else 10)
     zoom = np.exp(rng.uniform(-0.45, 0.35) * (1 if is_wild else 0.3))
-    matrix = np.array(cv2.getRotationMatrix2D(tuple(centre), turn_deg, zoom))
+    matrix = np.array(cv2.getRotationMatrix2D(tuple(centre), turn_deg, zoom), float)
     matrix[:, 2] += CROP / 2 - centre
     if is_wild and rng.random() < 0.5:
         matrix[0] = [0, 0, CROP - 1] - matrix[0]
@@ -68,9 +76,25 @@ def _vary_tissue(image: Image, rng: Generator) -> Image:
     image = _recolour(image, 1.0, rng)
     if rng.random() < 0.5:
         patches = (_clouds(rng.integers(3, 10), rng) - rng.uniform(0.55, 0.75)) * rng.uniform(3, 25)
-        patch = _recolour(image, 0.5, rng, rng.uniform(0.15, 0.7), np.exp(rng.uniform(-1.0, 0.7)))
-        image = _blend(image, patch, (patches.clip(0, 1) * 255).astype(np.uint8))
+        image = _blend(image, _drain(image, rng), (patches.clip(0, 1) * 255).astype(np.uint8))
     return image
+
+
+def _drain(image: Image, rng: Generator) -> Image:
+    """Tissue in the colours of a tool, as fascia, gauze and shadow are."""
+    return _recolour(image, 1.2, rng, rng.uniform(0, 0.5), np.exp(rng.uniform(-1.0, 0.8)))
+
+
+def _strip(rng: Generator) -> Array:
+    """The opacity of a band as long and wide as a tool, but ragged."""
+    start, turn = rng.uniform(0, CROP, 2), rng.uniform(0, 2 * np.pi)
+    end = start + rng.uniform(0.3, 1.2) * CROP * np.array([np.cos(turn), np.sin(turn)])
+    band = np.zeros((CROP, CROP), np.float32)
+    cv2.line(
+        band, start.astype(int).tolist(), end.astype(int).tolist(), 1, int(rng.integers(12, 55))
+    )
+    ragged = cv2.blur(band, (15, 15)) * (0.45 + 0.7 * _clouds(6, rng) + 0.4 * _clouds(24, rng))
+    return np.asarray(255 * ((ragged - 0.5) * rng.uniform(4, 15)).clip(0, 1), np.uint8)
 
 
 def _recolour(

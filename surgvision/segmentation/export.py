@@ -25,7 +25,9 @@ class BytesToBytes(nn.Module):
 
 def save_network(network: nn.Module, folder: Path) -> None:
     network = network.cpu().eval()
-    save_file({name: value.contiguous() for name, value in network.state_dict().items()}, folder / WEIGHTS)
+    save_file(
+        {name: value.contiguous() for name, value in network.state_dict().items()}, folder / WEIGHTS
+    )
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             BytesToBytes(network).eval(),

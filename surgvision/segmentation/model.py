@@ -11,6 +11,10 @@ from surgvision.output import read_report
 
 CARD, WEIGHTS, EXPORTED = "card.json", "weights.safetensors", "network.onnx"
 INPUT_AREA = 384 * 320
+SYNTHETIC_MODEL_REFUSAL = (
+    "This model has seen only synthetic pictures, so it would mislead on real ones. "
+    "Label a real recording and train a model on that."
+)
 
 
 def input_size(frame_size: Size, area: int = INPUT_AREA) -> Size:

@@ -26,7 +26,7 @@ class PyramidSegmenter(nn.Module):
             self.encoder = timm.create_model(
                 encoder_name, pretrained=pretrained, features_only=True, out_indices=(1, 2, 3, 4)
             )
-        # The first layers and the depthwise filters need no teaching, and would double a step's cost.
+        # The first layers and depthwise filters carry over as they are, and are slow to train.
         for name, parameter in self.encoder.named_parameters():
             parameter.requires_grad_(not name.startswith(first_layers) and "conv_dw" not in name)
         channels = [level["num_chs"] for level in self.encoder.feature_info.get_dicts()]
@@ -57,6 +57,10 @@ def _convolution(inputs: int, outputs: int, size: int) -> nn.Module:
 
 
 NETWORKS: dict[Architecture, Callable[[bool], nn.Module]] = {
-    "mobilenet": partial(PyramidSegmenter, "mobilenetv3_large_100.ra_in1k", ("conv_stem", "bn1", "blocks.0", "blocks.1")),
+    "mobilenet": partial(
+        PyramidSegmenter,
+        "mobilenetv3_large_100.ra_in1k",
+        ("conv_stem", "bn1", "blocks.0", "blocks.1"),
+    ),
     "resnet18": partial(PyramidSegmenter, "resnet18.a1_in1k", ("conv1", "bn1")),
 }

@@ -26,7 +26,11 @@ class Segmenter(Protocol):
 
 def open_segmenter(model: Model, frame_size: Size) -> Segmenter:
     size = input_size(frame_size, model.card["input_area"])
-    return TorchSegmenter(model, size, "cuda") if best_device() == "cuda" else OpenVinoSegmenter(model, size)
+    return (
+        TorchSegmenter(model, size, "cuda")
+        if best_device() == "cuda"
+        else OpenVinoSegmenter(model, size)
+    )
 
 
 class OpenVinoSegmenter:
@@ -39,7 +43,9 @@ class OpenVinoSegmenter:
         try:
             network = core.read_model(model.folder / EXPORTED)
         except RuntimeError:
-            raise InputError(f"{model.folder / EXPORTED} is damaged. Copy the model again.") from None
+            raise InputError(
+                f"{model.folder / EXPORTED} is damaged. Copy the model again."
+            ) from None
         network.reshape([1, size[1], size[0], 3])
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
         self._compiled = core.compile_model(network, "CPU", settings)

@@ -32,14 +32,16 @@ def train(
     progress: Progress = SILENT,
     checkpoint: Path | None = None,
 ) -> dict[str, Any]:
-    """Returns the model's card. Run again with the same `checkpoint`, it resumes where it stopped."""
+    """Returns the model's card. Given the same `checkpoint` again, it resumes from there."""
     started = time.monotonic()
     sets = [open_training_set(folder) for folder in data]
     with new_folder(out) as folder:
         share = max(1, _MOST_SAMPLES // len(sets))
         loading = progress.stage("Reading frames and masks", 0, 0.02)
         total = sum(min(share, len(each.masks)) for each in sets)
-        samples = list(loading.over((sample for each in sets for sample in each.samples(share)), total))
+        samples = list(
+            loading.over((sample for each in sets for sample in each.samples(share)), total)
+        )
         if not any(sample.target.any() for sample in samples):
             raise InputError("Every mask is empty, so there is nothing to learn. Check the masks.")
         progress.log(f"Training on {len(samples)} frames, on {best_device()}.")
@@ -50,7 +52,9 @@ def train(
             trainer.load_checkpoint(checkpoint)
             progress.log(f"Resumed at step {trainer.steps}.")
         # Reading and exporting count against the budget, but never take more than a quarter of it.
-        budget_s = max(45 * options.minutes, 60 * options.minutes - (time.monotonic() - started) - _EXPORT_S)
+        budget_s = max(
+            45 * options.minutes, 60 * options.minutes - (time.monotonic() - started) - _EXPORT_S
+        )
         _fit(trainer, budget_s, checkpoint, progress)
 
         progress.advance("Exporting the network", 0.99)
@@ -60,14 +64,16 @@ def train(
             "input_area": INPUT_AREA,
             "cases": sorted({each.case for each in sets}),
             "synthetic": all(each.is_synthetic for each in sets),
-            "data": [{"name": each.name, "case": each.case, "masks": len(each.masks)} for each in sets],
+            "data": [
+                {"name": each.name, "case": each.case, "masks": len(each.masks)} for each in sets
+            ],
             "frames": len(samples),
             "steps": trainer.steps,
             "options": options.model_dump(),
             "device": best_device(),
             "seconds": round(time.monotonic() - started, 2),
         }
-        write_report(folder, "segmenter", card, CARD)
+        card = write_report(folder, "segmenter", card, CARD)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     return card
@@ -81,7 +87,9 @@ def _fit(trainer: Trainer, budget_s: float, checkpoint: Path | None, progress: P
         recent.append(step)
         stage.reach(trainer.seconds / budget_s)
         if trainer.seconds - plotted_s >= max(1, budget_s / _CURVE_POINTS):
-            loss, dice = np.mean([(each.loss, each.dice) for each in recent], axis=0).round(4).tolist()
+            loss, dice = (
+                np.mean([(each.loss, each.dice) for each in recent], axis=0).round(4).tolist()
+            )
             progress.curve({"step": trainer.steps, "loss": loss, "agreement": dice})
             recent, plotted_s = [], trainer.seconds
         if checkpoint and trainer.seconds - saved_s >= min(_CHECKPOINT_EVERY_S, budget_s / 5):

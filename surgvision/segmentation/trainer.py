@@ -27,7 +27,9 @@ class Step:
 
 
 class Trainer:
-    def __init__(self, network: nn.Module, samples: Sequence[Sample], strength: float, seed: int) -> None:
+    def __init__(
+        self, network: nn.Module, samples: Sequence[Sample], strength: float, seed: int
+    ) -> None:
         reuse_freed_memory()
         self.network = network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.steps, self.seconds = 0, 0.0
@@ -45,7 +47,9 @@ class Trainer:
             if (done := fraction_done()) >= 1 and self.steps:
                 break
             rate = min(1, (self.steps + 1) / 10) * (1 + math.cos(math.pi * min(done, 1))) / 2
-            for group, peak in zip(self._optimizer.param_groups, (_ENCODER_RATE, _DECODER_RATE), strict=True):
+            for group, peak in zip(
+                self._optimizer.param_groups, (_ENCODER_RATE, _DECODER_RATE), strict=True
+            ):
                 group["lr"] = rate * peak
             step = self._step(images, targets, known)
             self.steps, self.seconds = self.steps + 1, time.monotonic() - clock_zero

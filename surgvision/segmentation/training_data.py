@@ -27,7 +27,10 @@ class TrainingSet:
     def samples(self, most: int) -> Iterator[Sample]:
         """At most this many, spread evenly."""
         stems = list(self.masks)
-        chosen = {stems[index] for index in np.linspace(0, len(stems) - 1, min(most, len(stems))).astype(int)}
+        chosen = {
+            stems[index]
+            for index in np.linspace(0, len(stems) - 1, min(most, len(stems))).astype(int)
+        }
         if isinstance(self.pictures, Video):
             for frame in self.pictures.frames():
                 if frame.stem in chosen:
@@ -45,7 +48,9 @@ class TrainingSet:
                 f"{self.masks[stem]} is {mask.shape[1]}×{mask.shape[0]}, but its picture is "
                 f"{full_size[0]}×{full_size[1]}. Save the mask at the picture's size."
             )
-        return Sample(image, resize((mask > 0).view(np.uint8) * 255, (image.shape[1], image.shape[0])))
+        return Sample(
+            image, resize((mask > 0).view(np.uint8) * 255, (image.shape[1], image.shape[0]))
+        )
 
 
 def open_training_set(folder: Path) -> TrainingSet:
@@ -58,7 +63,9 @@ def open_training_set(folder: Path) -> TrainingSet:
             raise InputError(f"{orphans[0]} has no image of the same name in {inside['images']}.")
         return TrainingSet(name, name, False, masks, images)
     if masks and REPORT in inside and (report := read_report(folder))["kind"] == "labels":
-        return TrainingSet(name, report["case"], report["synthetic"], masks, _labelled_video(folder, report))
+        return TrainingSet(
+            name, report["case"], report["synthetic"], masks, _labelled_video(folder, report)
+        )
     raise InputError(
         f"{folder} is not training data. Give a folder that `label` wrote, or one with images/ "
         "and masks/ whose files have the same names."
@@ -66,7 +73,7 @@ def open_training_set(folder: Path) -> TrainingSet:
 
 
 def _labelled_video(folder: Path, report: dict) -> Video:
-    # The relative path survives moving both folders together, the absolute one moving the labels alone.
+    # One path survives moving both folders together, and the other moving the labels alone.
     for path in (folder / report["video_from_here"], Path(report["video"])):
         if path.is_file() and sha256(path) in report["inputs"].values():
             return Video(path)

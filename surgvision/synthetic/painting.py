@@ -14,7 +14,10 @@ def paint_tissue(size: Size, rng: Generator) -> Array:
 
     def noise(*scales: int) -> Array:
         layers = [
-            cv2.resize(rng.normal(size=(cells, cells)), (width, height), interpolation=cv2.INTER_CUBIC) / cells**0.6
+            cv2.resize(
+                rng.normal(size=(cells, cells)), (width, height), interpolation=cv2.INTER_CUBIC
+            )
+            / cells**0.6
             for cells in scales
         ]
         total = np.sum(layers, axis=0)
@@ -31,7 +34,9 @@ def paint_tissue(size: Size, rng: Generator) -> Array:
     return np.asarray(tissue + highlights * (255 - tissue), np.float32)
 
 
-def paint_frame(tissue: Array, size: Size, drift_px: Array, bars: Array, rng: Generator) -> tuple[Image, Mask]:
+def paint_frame(
+    tissue: Array, size: Size, drift_px: Array, bars: Array, rng: Generator
+) -> tuple[Image, Mask]:
     centre = (tissue.shape[1] / 2 + drift_px[0], tissue.shape[0] / 2 + drift_px[1])
     image = cv2.getRectSubPix(tissue[..., 0], size, centre)[..., None].repeat(3, axis=2)
     for channel in (1, 2):
@@ -41,8 +46,8 @@ def paint_frame(tissue: Array, size: Size, drift_px: Array, bars: Array, rng: Ge
     for number, bar in enumerate(bars, start=1):
         if np.isfinite(bar).all():
             mask[_paint_tool(image, x, y, bar.astype(np.float32), (48, 86)[number % 2])] = number
-    light = 1.08 - 1.0 * ((x / size[0] - 0.5) ** 2 + (y / size[1] - 0.5) ** 2)
-    grain = rng.standard_normal(mask.shape, np.float32)
+    light = 1.08 - ((x / size[0] - 0.5) ** 2 + (y / size[1] - 0.5) ** 2)
+    grain = np.asarray(rng.standard_normal(size[::-1], np.float32))
     return (image * light[..., None] + 1.5 * grain[..., None]).clip(0, 255).astype(np.uint8), mask
 
 

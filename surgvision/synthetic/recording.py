@@ -13,14 +13,13 @@ from scipy.spatial.transform import Rotation
 
 from surgvision.arrays import Array, Size
 from surgvision.formats.images import write_mask
-from surgvision.formats.manifest import MANIFEST, Manifest, Scope, Tool, write_manifest
+from surgvision.formats.manifest import MANIFEST, REFERENCE, Manifest, Scope, Tool, write_manifest
 from surgvision.geometry.camera import Camera
 from surgvision.geometry.poses import Sensor, invert, rigid
 from surgvision.geometry.rig import Rig, TrackedTool
 from surgvision.progress import SILENT, Progress
 from surgvision.synthetic.painting import MARGIN, paint_frame, paint_tissue
 
-REFERENCE = "truth"
 _FPS, _LOG_HZ = 25, 40
 _TIP_MM, _AXIS = np.array([0.0, 2.0, 280.0]), np.array([0.0, 0.0, 1.0])
 _HAND_EYE = rigid(Rotation.from_rotvec([0.2, -0.3, 0.9]).as_matrix(), np.array([6, -11, -290.0]))
@@ -49,9 +48,15 @@ def make_recording(folder: Path, scene: Scene = Scene(), progress: Progress = SI
     (folder / REFERENCE).mkdir(parents=True)
     rng = np.random.default_rng(scene.seed)
     start_s = min(0.0, scene.clock_offset_s)
-    rig = _true_rig(scene, np.arange(start_s, scene.clock_offset_s + scene.seconds + 1, 1 / _LOG_HZ), rng)
+    rig = _true_rig(
+        scene, np.arange(start_s, scene.clock_offset_s + scene.seconds + 1, 1 / _LOG_HZ), rng
+    )
     _write_video(folder, scene, rig, rng, progress)
-    _write_log(folder / "aurora.tsv", [rig.scope, *(_biased(tool.sensor, scene, rng) for tool in rig.tools)], rng)
+    _write_log(
+        folder / "aurora.tsv",
+        [rig.scope, *(_biased(tool.sensor, scene, rng) for tool in rig.tools)],
+        rng,
+    )
     np.savetxt(folder / "handeye.txt", _HAND_EYE, fmt="%.8f")
     _write_camera(folder / "camera.yml", rig.camera, scene.size)
     manifest = Manifest(
@@ -62,7 +67,13 @@ def make_recording(folder: Path, scene: Scene = Scene(), progress: Progress = SI
         synthetic=True,
         scope=Scope(sensor=rig.scope.name, hand_eye="handeye.txt"),
         tools=[
-            Tool(name=tool.name, sensor=tool.sensor.name, tip_mm=_TIP_MM.tolist(), axis=_AXIS.tolist(), diameter_mm=tool.diameter_mm)
+            Tool(
+                name=tool.name,
+                sensor=tool.sensor.name,
+                tip_mm=_TIP_MM.tolist(),
+                axis=_AXIS.tolist(),
+                diameter_mm=tool.diameter_mm,
+            )
             for tool in rig.tools
         ],
     )
@@ -77,10 +88,12 @@ def _true_rig(scene: Scene, times_s: Array, rng: Generator) -> Rig:
         return np.asarray(scene.motion * reach * waves.sum(axis=1) / 2)
 
     def sensor(name: str, poses: Array) -> Sensor:
-        return Sensor(name, times_s, poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat())
+        return Sensor(
+            name, times_s, poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat()
+        )
 
     turning = Rotation.from_rotvec([2.6, 0.3, 0.2]) * Rotation.from_rotvec(wander(0.01))
-    tracker_from_camera = rigid(turning.as_matrix(), [20, -35, -160] + wander(1))
+    tracker_from_camera = rigid(turning.as_matrix(), np.add([20, -35, -160], wander(1)))
     tools = []
     for port, (name, (trocar_mm, middle_mm)) in enumerate(_TOOLS.items(), start=11):
         tip_mm = middle_mm + wander(10) * [0.8, 1.2, 0.7]
@@ -89,7 +102,9 @@ def _true_rig(scene: Scene, times_s: Array, rng: Generator) -> Rig:
         x /= np.linalg.norm(x, axis=1, keepdims=True)
         rotation = np.stack([x, np.cross(z, x), z], axis=2)
         poses = tracker_from_camera @ rigid(rotation, tip_mm - rotation @ _TIP_MM)
-        tools.append(TrackedTool(name, sensor(f"Port {port}", poses), _TIP_MM, _AXIS, scene.diameter_mm))
+        tools.append(
+            TrackedTool(name, sensor(f"Port {port}", poses), _TIP_MM, _AXIS, scene.diameter_mm)
+        )
     (width, height), focal = scene.size, 0.9 * scene.size[0]
     matrix = np.array([[focal, 0, width / 2 + 2], [0, focal, height / 2 - 3], [0, 0, 1]])
     camera = Camera("pinhole", matrix, np.array([-0.12, 0.03, 0, 0, 0]), scene.size)
@@ -103,9 +118,13 @@ def _biased(sensor: Sensor, scene: Scene, rng: Generator) -> Sensor:
     shift *= scene.tip_error_mm / np.linalg.norm(shift)
     error = rigid(turn.as_matrix(), _TIP_MM + shift) @ invert(rigid(np.eye(3), _TIP_MM))
     poses = sensor.poses_at(sensor.times_s) @ error
-    lost = np.abs(sensor.times_s - scene.clock_offset_s - rng.uniform(0.3, 0.7) * scene.seconds) < 0.2
+    lost = (
+        np.abs(sensor.times_s - scene.clock_offset_s - rng.uniform(0.3, 0.7) * scene.seconds) < 0.2
+    )
     positions_mm = np.where(lost[:, None], np.nan, poses[:, :3, 3])
-    return Sensor(sensor.name, sensor.times_s, positions_mm, Rotation.from_matrix(poses[:, :3, :3]).as_quat())
+    return Sensor(
+        sensor.name, sensor.times_s, positions_mm, Rotation.from_matrix(poses[:, :3, :3]).as_quat()
+    )
 
 
 def _write_video(folder: Path, scene: Scene, rig: Rig, rng: Generator, progress: Progress) -> None:
@@ -115,22 +134,43 @@ def _write_video(folder: Path, scene: Scene, rig: Rig, rng: Generator, progress:
     with av.open(str(folder / "video.mp4"), "w") as container:
         stream = container.add_stream("libx264", _FPS, {"preset": "veryfast", "crf": "20"})
         stream.width, stream.height = scene.size
-        for index in progress.stage("Painting a synthetic video", 0, 1).over(range(len(times_s)), len(times_s)):
+        for index in progress.stage("Painting a synthetic video", 0, 1).over(
+            range(len(times_s)), len(times_s)
+        ):
             drift_px = scene.motion * MARGIN / 4 * np.sin(times_s[index] * np.array([0.5, 0.8]))
-            image, mask = paint_frame(tissue, scene.size, drift_px, bars[index] if scene.tools_painted else bars[:0], rng)
+            image, mask = paint_frame(
+                tissue, scene.size, drift_px, bars[index] if scene.tools_painted else bars[:0], rng
+            )
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
             write_mask(folder / REFERENCE / f"{index:06d}.png", mask)
         container.mux(stream.encode())
 
 
 def _write_log(path: Path, sensors: list[Sensor], rng: Generator) -> None:
-    columns = ["Frame", "Face", "State", "Q0", "Qx", "Qy", "Qz", "Tx", "Ty", "Tz", "Error", "Markers"]
+    columns = [
+        "Frame",
+        "Face",
+        "State",
+        "Q0",
+        "Qx",
+        "Qy",
+        "Qz",
+        "Tx",
+        "Ty",
+        "Tz",
+        "Error",
+        "Markers",
+    ]
 
     def block(sensor: Sensor, index: int) -> Iterator[object]:
         yield from (sensor.name, 24_000 + 8 * index, 1)
         if sensor.valid[index]:
             position_mm = sensor.positions_mm[index] + rng.normal(0, 0.08, 3)
-            yield from ("OK", *np.roll(sensor.quaternions[index], 1).round(7), *position_mm.round(3))
+            yield from (
+                "OK",
+                *np.roll(sensor.quaternions[index], 1).round(7),
+                *position_mm.round(3),
+            )
         else:
             yield from ("Bad Fit", *["-3.697314E28"] * 7)
         yield from (0.1, 0)
@@ -139,7 +179,9 @@ def _write_log(path: Path, sensors: list[Sensor], rng: Generator) -> None:
         table = csv.writer(file, delimiter="\t")
         table.writerow(["Tools", *(cell for sensor in sensors for cell in (sensor.name, *columns))])
         for index in np.flatnonzero(sensors[0].times_s > -1e-6).tolist():
-            table.writerow([len(sensors), *(cell for sensor in sensors for cell in block(sensor, index))])
+            table.writerow(
+                [len(sensors), *(cell for sensor in sensors for cell in block(sensor, index))]
+            )
 
 
 def _write_camera(path: Path, camera: Camera, size: Size) -> None:

@@ -10,12 +10,12 @@ from surgvision.arrays import Array, Image
 from surgvision.errors import InputError
 from surgvision.formats.frames import Frame
 from surgvision.formats.video import Video
-from surgvision.progress import Stage
-from surgvision.recording import Recording
 from surgvision.geometry.bars import angle_deg, is_seen
 from surgvision.geometry.clock import coarse_offset_s, fine_offset
 from surgvision.geometry.rig import Rig, SteadyError, tip_and_axis
 from surgvision.geometry.steady_error import fit_steady_errors
+from surgvision.progress import Stage
+from surgvision.recording import Recording
 from surgvision.tracking.identities import Expectation, Identities
 
 ClockSource = Literal["given", "found", "uncertain"]
@@ -43,8 +43,13 @@ class Alignment:
 
     def expectations(self, times_s: Array) -> list[Expectation]:
         log_times_s = times_s + self.offset_s
-        tracked = [np.isfinite(self.rig.camera_from_sensor(tool, log_times_s)[:, 0, 0]) for tool in self.rig.tools]
-        return list(map(Expectation, self.rig.bars(log_times_s, self.errors), np.stack(tracked, axis=1)))
+        tracked = [
+            np.isfinite(self.rig.camera_from_sensor(tool, log_times_s)[:, 0, 0])
+            for tool in self.rig.tools
+        ]
+        return list(
+            map(Expectation, self.rig.bars(log_times_s, self.errors), np.stack(tracked, axis=1))
+        )
 
     def logged_tips_mm(self, times_s: Array) -> Array:
         """(n, tools, 3) in the tracker's frame, as logged."""
@@ -81,11 +86,18 @@ def refine(rough: Alignment, glimpses: Sequence[Glimpse]) -> tuple[Alignment, di
         if source != "given":
             fit = fine_offset(rig, alignment.errors, times_s, seen, offset_s)
             offset_s, source = fit.offset_s, "found" if fit.is_sharp else "uncertain"
-        alignment = Alignment(rig, offset_s, source, fit_steady_errors(rig, times_s + offset_s, seen))
-    logged, corrected = (rig.bars(times_s + offset_s, errors) for errors in (None, alignment.errors))
+        alignment = Alignment(
+            rig, offset_s, source, fit_steady_errors(rig, times_s + offset_s, seen)
+        )
+    logged, corrected = (
+        rig.bars(times_s + offset_s, errors) for errors in (None, alignment.errors)
+    )
     _require_same_motion(seen, corrected, rig)
     steady_error = {
-        tool.name: {"logged": _miss(seen[:, k], logged[:, k]), "corrected": _miss(seen[:, k], corrected[:, k])}
+        tool.name: {
+            "logged": _miss(seen[:, k], logged[:, k]),
+            "corrected": _miss(seen[:, k], corrected[:, k]),
+        }
         for k, tool in enumerate(rig.tools)
         if (is_seen(seen[:, k]) & is_seen(logged[:, k]) & is_seen(corrected[:, k])).any()
     }
@@ -112,7 +124,9 @@ def _sightings(alignment: Alignment, glimpses: Sequence[Glimpse], times_s: Array
     identities = Identities()
     seen = np.full((len(glimpses), len(alignment.rig.tools), 2, 3), np.nan)
     for bars, glimpse, log in zip(seen, glimpses, alignment.expectations(times_s), strict=True):
-        poses = identities.poses(glimpse.image, glimpse.probability, alignment.rig.camera.size, glimpse.time_s, log)
+        poses = identities.poses(
+            glimpse.image, glimpse.probability, alignment.rig.camera.size, glimpse.time_s, log
+        )
         for tool, pose in poses.items():
             bars[tool] = pose.bar
     return seen
@@ -121,14 +135,18 @@ def _sightings(alignment: Alignment, glimpses: Sequence[Glimpse], times_s: Array
 def _miss(seen: Array, logged: Array) -> dict[str, float]:
     tip_px = np.linalg.norm(seen[:, 0, :2] - logged[:, 0, :2], axis=1)
     turn_deg = np.abs((angle_deg(seen) - angle_deg(logged) + 180) % 360 - 180)
-    return {"tip_px": round(float(np.nanmedian(tip_px)), 1), "angle_deg": round(float(np.nanmedian(turn_deg)), 1)}
+    return {
+        "tip_px": round(float(np.nanmedian(tip_px)), 1),
+        "angle_deg": round(float(np.nanmedian(turn_deg)), 1),
+    }
 
 
 def _require_same_motion(seen: Array, logged: Array, rig: Rig) -> None:
     """Refuses a log whose tools go their own way: it belongs to another video, or another time."""
     assert rig.camera.size
     both = is_seen(seen) & is_seen(logged)
-    travels, misses = [], []
+    travels: list[float] = []
+    misses: list[float] = []
     for tool in np.flatnonzero(both.any(axis=0)):
         tips, logged_tips = (bars[both[:, tool], tool, 0, :2] for bars in (seen, logged))
         for values, spreads in ((tips, travels), (tips - logged_tips, misses)):

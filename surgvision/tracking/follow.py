@@ -22,12 +22,14 @@ def segment(frames: Iterable[Frame], segmenter: Segmenter) -> Iterator[tuple[Fra
         yield frame, image, probability
 
 
-def follow(frames: Iterable[Frame], segmenter: Segmenter, alignment: Alignment | None) -> Iterator[TrackedFrame]:
+def follow(
+    frames: Iterable[Frame], segmenter: Segmenter, alignment: Alignment | None
+) -> Iterator[TrackedFrame]:
     identities, segmented = Identities(), segment(frames, segmenter)
     while batch := list(islice(segmented, _LOG_BATCH if alignment else 1)):
         times_s = np.array([frame.time_s for frame, _, _ in batch])
         logs = alignment.expectations(times_s) if alignment else [None]
-        tips = alignment.logged_tips_mm(times_s) if alignment else [[]]
+        tips = alignment.logged_tips_mm(times_s) if alignment else np.empty((1, 0, 3))
         for (frame, image, probability), log, tips_mm in zip(batch, logs, tips, strict=True):
             poses = identities.poses(image, probability, frame.size, frame.time_s, log)
             valid = {tool: tip for tool, tip in enumerate(tips_mm) if np.isfinite(tip[0])}

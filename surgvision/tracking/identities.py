@@ -45,13 +45,23 @@ class Identities:
         self._last: dict[int, _Sighting] = {}
 
     def poses(
-        self, image: Image, probability: Array, frame_size: Size, time_s: float, log: Expectation | None
+        self,
+        image: Image,
+        probability: Array,
+        frame_size: Size,
+        time_s: float,
+        log: Expectation | None,
     ) -> dict[int, Pose]:
         """Tools by index, from 0. `image` and `probability` are at the network's size."""
         size, view = (probability.shape[1], probability.shape[0]), View(image)
         logged = {} if log is None else _seen_bars(rescale(log.bars, frame_size, size))
-        recent = {tool: last.bar for tool, last in self._last.items() if time_s - last.time_s < _MEMORY_S}
-        guides = {tool: np.stack([bars[tool] for bars in (logged, recent) if tool in bars]) for tool in logged | recent}
+        recent = {
+            tool: last.bar for tool, last in self._last.items() if time_s - last.time_s < _MEMORY_S
+        }
+        guides = {
+            tool: np.stack([bars[tool] for bars in (logged, recent) if tool in bars])
+            for tool in logged | recent
+        }
 
         shares: dict[int, list[Array]] = {}
         strays = []
@@ -79,13 +89,20 @@ class Identities:
         return poses
 
     def _adopt(
-        self, blob: _Blob, shares: dict[int, list[Array]], log: Expectation | None, view: View, area: int
+        self,
+        blob: _Blob,
+        shares: dict[int, list[Array]],
+        log: Expectation | None,
+        view: View,
+        area: int,
     ) -> int | None:
         """The tool that a blob belongs to when none was expected there."""
         for tool, parts in shares.items():
             if blob.entry is None and _continues(_thin(parts[0]), blob.sample, view):
                 return tool
-        if len(blob.pixels) < area * (_NEW_TOOL if blob.entry is not None else _NEW_TOOL_OFF_THE_EDGE):
+        if len(blob.pixels) < area * (
+            _NEW_TOOL if blob.entry is not None else _NEW_TOOL_OFF_THE_EDGE
+        ):
             return None
         possible = range(MAX_TOOLS) if log is None else np.flatnonzero(~log.tracked).tolist()
         entry = blob.sample.mean(axis=0) if blob.entry is None else blob.entry
@@ -136,14 +153,18 @@ def _claimants(blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
     if not (tools := list(guides)):
         return []
     distances = _distances(blob.sample, tools, guides)
-    won = (distances.argmin(axis=0) == np.arange(len(tools))[:, None]) & (distances < _NEAR * view.diagonal)
+    won = (distances.argmin(axis=0) == np.arange(len(tools))[:, None]) & (
+        distances < _NEAR * view.diagonal
+    )
     shares = won.mean(axis=1)
     if shares.sum() < 0.3:
         return []
     bars = np.stack([guides[tool][0] for tool in tools])
     areas = np.linalg.norm(bars[:, 0, :2] - bars[:, 1, :2], axis=1) * bars[:, :, 2].sum(axis=1)
     covers = shares * len(blob.pixels) > 0.3 * areas
-    return [tools[index] for index in np.argsort(-shares) if covers[index] or index == shares.argmax()]
+    return [
+        tools[index] for index in np.argsort(-shares) if covers[index] or index == shares.argmax()
+    ]
 
 
 def _distinct(claimants: list[int], blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
@@ -153,7 +174,9 @@ def _distinct(claimants: list[int], blob: _Blob, guides: dict[int, Array], view:
     entries: dict[int, Array] = {}
     for tool, pixels in _split(blob, claimants, guides):
         entry, width = _entry(_thin(pixels), view), 2 * guides[claimants[0]][0, 1, 2]
-        if entry is not None and all(np.linalg.norm(entry - other) > width for other in entries.values()):
+        if entry is not None and all(
+            np.linalg.norm(entry - other) > width for other in entries.values()
+        ):
             entries[tool] = entry
     return list(entries) or claimants[:1]
 
@@ -171,7 +194,9 @@ def _continues(shaft: Array, piece: Array, view: View) -> bool:
     centre = shaft.mean(axis=0)
     across, along = np.linalg.eigh(np.cov((shaft - centre).T))[1].T
     gap = np.abs((piece - centre) @ along).min() - np.abs((shaft - centre) @ along).max()
-    is_in_line = abs((piece.mean(axis=0) - centre) @ across) < np.abs((shaft - centre) @ across).max()
+    is_in_line = (
+        abs((piece.mean(axis=0) - centre) @ across) < np.abs((shaft - centre) @ across).max()
+    )
     return bool(is_in_line and gap < 2 * _NEAR * view.diagonal)
 
 

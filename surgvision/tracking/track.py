@@ -17,7 +17,7 @@ from surgvision.options import TrackOptions
 from surgvision.output import new_folder, sha256, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.recording import Recording, open_recording
-from surgvision.segmentation.model import WEIGHTS, Model, open_model
+from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, WEIGHTS, Model, open_model
 from surgvision.segmentation.runtime import Segmenter, open_segmenter
 from surgvision.tracking.alignment import (
     Alignment,
@@ -32,18 +32,30 @@ from surgvision.tracking.writer import write_tracks
 
 
 def track(
-    source: Path, model: Path, out: Path, options: TrackOptions = TrackOptions(), progress: Progress = SILENT
+    source: Path,
+    model: Path,
+    out: Path,
+    options: TrackOptions = TrackOptions(),
+    progress: Progress = SILENT,
+    *,
+    case: str | None = None,
 ) -> dict[str, Any]:
     """`source` is a recording folder, a video or a folder of images. Returns the report."""
     started = time.monotonic()
     trained = open_model(model)
-    recording = open_recording(source, with_log=options.tracker) if (source / MANIFEST).is_file() else None
+    recording = (
+        open_recording(source, with_log=options.tracker) if (source / MANIFEST).is_file() else None
+    )
     _refuse_demo_model(trained, recording)
-    frames: Frames = recording.video if recording else ImageFolder(source) if source.is_dir() else Video(source)
+    frames: Frames = (
+        recording.video if recording else ImageFolder(source) if source.is_dir() else Video(source)
+    )
     with new_folder(out) as folder:
         segmenter = open_segmenter(trained, frames.size)
         progress.log(f"Running on {best_device()} with {segmenter.description}.")
-        alignment, facts = _align(recording, segmenter, progress) if recording and recording.rig else (None, {})
+        alignment, facts = (
+            _align(recording, segmenter, progress) if recording and recording.rig else (None, {})
+        )
         stage = progress.stage("Tracking", 0.25 if alignment else 0, 1)
         tracked = stage.over(follow(frames.frames(), segmenter, alignment), len(frames))
         names = [tool.name for tool in alignment.rig.tools] if alignment else []
@@ -51,27 +63,29 @@ def track(
         facts |= {
             "size": frames.size,
             "source": source.resolve().name,
-            "inputs": recording.input_hashes() if recording else {source.name: sha256(source)} if source.is_file() else {},
+            "inputs": recording.input_hashes()
+            if recording
+            else {source.name: sha256(source)}
+            if source.is_file()
+            else {},
             "model": {"sha256": sha256(model / WEIGHTS), "cases": trained.card["cases"]},
-            "case": recording.case if recording else None,
+            "case": case or (recording.case if recording else source.resolve().stem),
             "options": options.model_dump(),
             "device": best_device(),
             "runtime": segmenter.description,
         }
         facts["seconds"] = round(time.monotonic() - started, 2)
-        write_report(folder, "tracks", facts)
-    return facts
+        return write_report(folder, "tracks", facts)
 
 
 def _refuse_demo_model(model: Model, recording: Recording | None) -> None:
     if model.card["synthetic"] and not (recording and recording.manifest.synthetic):
-        raise InputError(
-            "This model has seen only synthetic pictures, so it would mislead on real ones. "
-            "Label a real recording and train a model on that."
-        )
+        raise InputError(SYNTHETIC_MODEL_REFUSAL)
 
 
-def _align(recording: Recording, segmenter: Segmenter, progress: Progress) -> tuple[Alignment, dict[str, Any]]:
+def _align(
+    recording: Recording, segmenter: Segmenter, progress: Progress
+) -> tuple[Alignment, dict[str, Any]]:
     frames = survey(recording.video, progress.stage("Lining up the log", 0, 0.22))
     glimpses = [Glimpse(frame.time_s, *layers) for frame, *layers in segment(frames, segmenter)]
     if not any((glimpse.probability > 127).any() for glimpse in glimpses):
@@ -81,7 +95,10 @@ def _align(recording: Recording, segmenter: Segmenter, progress: Progress) -> tu
         )
     times_s = np.array([glimpse.time_s for glimpse in glimpses])
     thumbnails = np.stack([resize(glimpse.probability, THUMBNAIL) for glimpse in glimpses])
-    alignment, facts = refine(rough_alignment(recording, times_s, thumbnails), glimpses)
+    try:
+        alignment, facts = refine(rough_alignment(recording, times_s, thumbnails), glimpses)
+    except InputError as error:
+        raise InputError(f"{error} Or track without the log (--no-tracker).") from None
     for line in describe(facts):
         progress.log(line)
     return alignment, facts

@@ -11,14 +11,14 @@ import cv2
 import numpy as np
 
 from surgvision.arrays import Array, Mask
-from surgvision.formats.chunks import ChunkWriter, write_compact
+from surgvision.formats.chunks import OVERLAYS, ChunkWriter, write_compact
 from surgvision.formats.frames import Frame
 from surgvision.formats.images import write_mask
 from surgvision.formats.spreadsheet import as_text
 from surgvision.tracking.motion import ToolTotals
 from surgvision.tracking.poses import Pose
 
-TRACKS, MASKS, OVERLAYS, SERIES = "tracks.csv", "masks", "overlays", "series.json"
+TRACKS, MASKS, SERIES = "tracks.csv", "masks", "series.json"
 COLUMNS = (
     *("frame", "time_s", "tool", "tip_x", "tip_y", "angle_deg", "confidence", "area_px"),
     *("mask", "mask_value", "log_tip_x_mm", "log_tip_y_mm", "log_tip_z_mm"),
@@ -85,7 +85,9 @@ class _Totals:
             self.tools[tool].time_in_view_s += elapsed_s
             self.tools[tool].confidence_sum += pose.confidence
         for tool, totals in self.tools.items():
-            totals.in_picture.add(time_s, tracked.poses[tool].bar[0, :2] if tool in tracked.poses else None)
+            totals.in_picture.add(
+                time_s, tracked.poses[tool].bar[0, :2] if tool in tracked.poses else None
+            )
             totals.in_tracker.add(time_s, tracked.logged_tips_mm.get(tool))
         self.frames, self._previous = self.frames + 1, tracked
 
@@ -110,6 +112,8 @@ def _series_point(tracked: TrackedFrame) -> dict[str, Any]:
     return {
         "frame": tracked.frame.index,
         "time_s": tracked.frame.time_s,
-        "tips_px": {tool: pose.bar[0, :2].round(1).tolist() for tool, pose in tracked.poses.items()},
+        "tips_px": {
+            tool: pose.bar[0, :2].round(1).tolist() for tool, pose in tracked.poses.items()
+        },
         "tips_mm": {tool: tip.round(1).tolist() for tool, tip in tracked.logged_tips_mm.items()},
     }

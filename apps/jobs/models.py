@@ -1,0 +1,166 @@
+import json
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from django.apps import apps
+from django.db import models
+from django.utils import timezone
+
+from apps.projects.models import NAME_LENGTH, Owned, User
+from apps.projects.storage import stored
+
+Input = TypeVar("Input", bound=Owned)
+
+
+class Job(Owned):
+    """The truth about a piece of work. The broker carries nothing but its id."""
+
+    class Task(models.TextChoices):
+        CHECK = "check"
+        SYNTHESISE = "synthesise"
+        LABEL = "label"
+        TRAIN = "train"
+        TRACK = "track"
+
+    class Queue(models.TextChoices):
+        CPU = "cpu"
+        GPU = "gpu"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded", "Done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.WAITING, State.RUNNING)
+    STOPPED = (State.FAILED, State.CANCELLED)
+
+    task = models.CharField(max_length=20, choices=Task)
+    options = models.JSONField(default=dict)
+    after = models.ManyToManyField("self", symmetrical=False, related_name="followers")
+    launched_by = models.ForeignKey(User, models.SET_NULL, null=True)
+
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)
+    lost_attempts = models.PositiveIntegerField(default=0)
+    stage = models.CharField(max_length=100, blank=True)
+    fraction = models.FloatField(default=0)
+    seconds_left = models.FloatField(null=True)
+    reason = models.TextField(blank=True)
+
+    sent_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    @property
+    def queue(self) -> str:
+        """An upload never waits behind a training run."""
+        is_import = self.task in (self.Task.CHECK, self.Task.SYNTHESISE)
+        return (self.Queue.CPU if is_import else self.Queue.GPU).value
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in self.ACTIVE
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.state in self.STOPPED
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at and self.ended_at:
+            return (self.ended_at - self.started_at).total_seconds()
+        return None
+
+    @property
+    def folder(self) -> Path:
+        return stored("jobs", self.pk)
+
+    @property
+    def attempt_folder(self) -> Path:
+        return self.folder / f"attempt-{self.attempt}"
+
+    def inputs_of(self, model: type[Input]) -> models.QuerySet[Input]:
+        ids = self.inputs.filter(kind=model._meta.label).values("object_id")
+        return models.QuerySet(model).filter(project=self.project_id, pk__in=ids)
+
+    def sources(self) -> list[Owned]:
+        kinds = sorted(set(self.inputs.values_list("kind", flat=True)), reverse=True)
+        return [row for kind in kinds for row in self.inputs_of(apps.get_model(kind))]
+
+    @property
+    def output(self) -> "Output | None":
+        relations = (each for each in self._meta.related_objects if each.one_to_one)
+        return next(filter(None, (getattr(self, each.name, None) for each in relations)), None)
+
+    def chain(self) -> list["Job"]:
+        """This job, and all that are linked to it by waiting for one another."""
+        ids = {self.pk}
+        while True:
+            linked = models.Q(pk__in=ids) | models.Q(after__in=ids) | models.Q(followers__in=ids)
+            jobs = list(Job.objects.filter(linked).distinct().order_by("created_at"))
+            if len(jobs) == len(ids):
+                return jobs
+            ids = {job.pk for job in jobs}
+
+    def write_log(self, message: str) -> None:
+        self._append("log.txt", f"{timezone.now():%H:%M:%S}  {message}")
+
+    def write_curve(self, point: dict[str, float]) -> None:
+        self._append("curve.jsonl", json.dumps(point))
+
+    def log(self) -> str:
+        return "\n".join(self._lines("log.txt"))
+
+    def curve(self) -> list[dict[str, float]]:
+        points: list[dict[str, float]] = []
+        for point in map(json.loads, self._lines("curve.jsonl")):
+            while points and points[-1]["step"] >= point["step"]:  # redone after a checkpoint
+                points.pop()
+            points.append(point)
+        return points
+
+    def _append(self, name: str, line: str) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / name).open("a", encoding="utf-8") as file:
+            file.write(line + "\n")
+
+    def _lines(self, name: str) -> list[str]:
+        path = self.folder / name
+        return path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
+
+
+class JobInput(models.Model):
+    """Names a row of a higher app, which this app cannot point to. It may not exist yet."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="inputs")
+    kind = models.CharField(max_length=50)
+    object_id = models.UUIDField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.object_id}"
+
+
+class Output(Owned):
+    """What a job made. It takes the job's id, so that a later job can name it in advance."""
+
+    job = models.OneToOneField(Job, models.PROTECT, related_name="%(class)s")
+
+    class Meta(Owned.Meta):
+        abstract = True
+
+    @classmethod
+    def publish(cls, job: Job, name: str, **fields: Any) -> Self:
+        output = cls(id=job.pk, job=job, project=job.project, name=name[:NAME_LENGTH], **fields)
+        output.save(force_insert=True)
+        return output
+
+    @classmethod
+    def promised_by(cls, job: Job) -> Self:
+        return cls(id=job.pk, job=job, project=job.project)
+
+    @property
+    def folder(self) -> Path:
+        return self.job.attempt_folder

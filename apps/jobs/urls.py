@@ -1,0 +1,10 @@
+from django.urls import path
+
+from apps.jobs import views
+
+urlpatterns = [
+    path("projects/<uuid:pk>/jobs/", views.jobs, name="jobs"),
+    path("jobs/<uuid:pk>/", views.job, name="job"),
+    path("jobs/<uuid:pk>/cancel/", views.cancel, name="cancel-job"),
+    path("jobs/<uuid:pk>/retry/", views.retry, name="retry-job"),
+]

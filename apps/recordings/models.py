@@ -1,0 +1,88 @@
+from pathlib import Path
+
+from django.db import models, transaction
+
+from apps.jobs import lifecycle
+from apps.jobs.models import Job
+from apps.projects.models import Owned, Project, User
+from apps.projects.storage import stored
+from apps.recordings.files import RecordingFiles
+from surgvision.errors import InputError
+from surgvision.options import Options
+
+
+class Case(Owned):
+    """A patient, animal or phantom. A score counts as held out only on a case not trained on."""
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="one_case_per_name")
+        ]
+
+    @classmethod
+    def named(cls, project: Project, name: str) -> "Case":
+        name = " ".join(name.split())
+        return cls.objects.get_or_create(
+            project=project, name__iexact=name, defaults={"name": name}
+        )[0]
+
+
+class Recording(Owned):
+    case = models.ForeignKey(
+        Case, models.PROTECT, null=True
+    )  # at the latest, the first check sets it
+    check_job = models.ForeignKey(
+        Job, models.PROTECT, null=True, related_name="+"
+    )  # of today's files
+    facts = models.JSONField(default=dict)  # from the last check that passed
+
+    @property
+    def files(self) -> RecordingFiles:
+        return RecordingFiles(stored("recordings", self.pk))
+
+    @property
+    def is_ready(self) -> bool:
+        return self.check_job is not None and self.check_job.state == Job.State.SUCCEEDED
+
+    @property
+    def has_log(self) -> bool:
+        return "tools" in self.facts
+
+    @property
+    def proxy_folder(self) -> Path:
+        return self.files.proxies / str(self.facts["proxy"])
+
+    def jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(inputs__object_id=self.pk)
+
+    @transaction.atomic
+    def start_check(self, user: User | None, task: Job.Task = Job.Task.CHECK) -> Job:
+        name = f"Check {self}" if task == Job.Task.CHECK else f"Make {self}"
+        self.check_job = job = lifecycle.launch(task, name, [self], Options(), user)
+        self.save(update_fields=["check_job"])
+        return job
+
+    def require_idle(self) -> None:
+        if job := self.jobs().filter(state__in=Job.ACTIVE).first():
+            raise InputError(f"“{job}” is using these files. Wait for it to end, or cancel it.")
+
+    def require_video_unused(self) -> None:
+        """Labels and results are drawn on the video, frame by frame."""
+        if (
+            self.jobs()
+            .filter(state=Job.State.SUCCEEDED, task__in=[Job.Task.LABEL, Job.Task.TRACK])
+            .exists()
+        ):
+            raise InputError(
+                "Labels or results were made from this video. Upload another as a new recording."
+            )
+
+    def require_same_video(self, name: str) -> None:
+        if name != self.facts.get("video"):
+            self.require_video_unused()
+
+    def mark_changed(self) -> None:
+        if self.check_job:
+            self.check_job = None
+            self.save(update_fields=["check_job"])

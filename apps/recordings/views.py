@@ -1,0 +1,93 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
+
+from apps.jobs.models import Job
+from apps.projects.access import find, render_detail, render_list, signed_in
+from apps.projects.models import Project
+from apps.projects.storage import send_file
+from apps.recordings.forms import Description
+from apps.recordings.models import Recording
+from surgvision.errors import InputError
+from surgvision.formats.chunks import CHUNK_FRAMES, OVERLAYS
+from surgvision.options import TrainOptions
+
+
+def recordings(request: HttpRequest, pk: UUID) -> HttpResponse:
+    project = find(Project, request, pk)
+    running = project.jobs.filter(state=Job.State.RUNNING).first()
+    return render_list(
+        request, project, Recording.objects.select_related("case", "check_job"), running=running
+    )
+
+
+def upload(request: HttpRequest, pk: UUID) -> HttpResponse:
+    context = {"project": find(Project, request, pk), "section": "recordings"}
+    return render(request, "recordings/upload.html", context)
+
+
+def recording(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = find(Recording, request, pk)
+    files = [
+        (name, (found.files.folder / name).stat().st_size) for name in found.files.names()[:50]
+    ]
+    if not found.is_ready:
+        return render_detail(request, found, "unready", files=files)
+    overlays = reverse("recording-overlays", args=[pk, 0]) if found.has_log else None
+    viewer = viewer_settings(found, overlays, found.facts.get("tools", []))
+    return render_detail(request, found, files=files, viewer=viewer, minutes=TrainOptions().minutes)
+
+
+def check_progress(request: HttpRequest, pk: UUID) -> HttpResponse:
+    job = find(Recording, request, pk).check_job
+    if job and job.is_active:
+        return render(request, "jobs/progress.html", {"job": job})
+    return HttpResponseClientRefresh()
+
+
+def viewer_settings(
+    found: Recording, first_chunk: str | None, tools: list[dict[str, Any]]
+) -> dict[str, Any]:
+    return {
+        "video": reverse("recording-proxy", args=[found.pk, "video.mp4"]),
+        "times": reverse("recording-proxy", args=[found.pk, "times.f64"]),
+        "overlays": first_chunk and first_chunk.removesuffix("0.json"),
+        "chunkFrames": CHUNK_FRAMES,
+        "size": found.facts["size"],
+        "tools": [tool["name"] for tool in tools],
+    }
+
+
+def describe(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = find(Recording, request, pk)
+    description = Description(found.files, request.POST or None)
+    if manifest := description.manifest():
+        try:
+            found.require_idle()
+            found.require_same_video(manifest.video)
+        except InputError as error:
+            description.files.add_error(None, str(error))
+        else:
+            found.files.save_manifest(manifest)
+            found.start_check(signed_in(request))
+            return redirect(found)
+    return render_detail(request, found, "describe", description=description)
+
+
+def proxy(request: HttpRequest, pk: UUID, name: str) -> HttpResponseBase:
+    found = find(Recording, request, pk)
+    if not found.facts or name not in ("video.mp4", "times.f64"):
+        raise Http404
+    return send_file(request, found.proxy_folder / name)
+
+
+def overlays(request: HttpRequest, pk: UUID, chunk: int) -> HttpResponseBase:
+    found = find(Recording, request, pk)
+    if not (found.check_job and found.is_ready):
+        raise Http404
+    return send_file(request, found.check_job.attempt_folder / OVERLAYS / f"{chunk}.json")

@@ -1,0 +1,112 @@
+import { need } from "./dom.js";
+import { nearest } from "./sorted.js";
+
+/** A video that always knows which frame it shows, from each frame's own timestamp. */
+export class Player {
+  frame = 0;
+  /** Where stepping counts from, so that quick presses add up while a seek is under way. */
+  #wanted = 0;
+  /** @type {((frame: number) => void)[]} */
+  #listeners = [];
+
+  /**
+   * @param {HTMLElement} root
+   * @param {string} source
+   * @param {Float64Array} times seconds, for every frame
+   */
+  constructor(root, source, times) {
+    this.root = root;
+    this.times = times;
+    this.video = need("video", HTMLVideoElement, root);
+    this.picture = need(".picture", HTMLCanvasElement, root);
+    this.scrubber = need(".scrubber", HTMLInputElement, root);
+    this.clock = need(".clock", HTMLOutputElement, root);
+    this.#wireControls();
+    this.#wireKeys();
+    this.video.requestVideoFrameCallback(this.#present);
+    this.video.src = source;
+  }
+
+  /** @param {(frame: number) => void} listener called now, and whenever another frame is shown */
+  onFrame(listener) {
+    this.#listeners.push(listener);
+    listener(this.frame);
+  }
+
+  /** @param {number} frame */
+  seek(frame) {
+    this.#wanted = Math.max(0, Math.min(frame, this.times.length - 1));
+    // Just inside the frame, where rounding cannot land on the one before.
+    this.video.currentTime = this.times[this.#wanted] + 0.001;
+  }
+
+  /** @param {number} seconds */
+  seekToTime(seconds) {
+    this.seek(nearest(this.times, seconds));
+  }
+
+  /** @param {number} frames */
+  step(frames) {
+    this.video.pause();
+    this.seek(this.#wanted + frames);
+  }
+
+  toggle() {
+    if (this.video.paused) this.video.play().catch(() => {}); // a pause may overtake it
+    else this.step(0);
+  }
+
+  /**
+   * The picture is copied to a canvas, so that it changes in the same paint as its overlay.
+   * @type {VideoFrameRequestCallback}
+   */
+  #present = (_, shown) => {
+    this.video.requestVideoFrameCallback(this.#present);
+    if (this.picture.width !== shown.width || this.picture.height !== shown.height) {
+      Object.assign(this.picture, { width: shown.width, height: shown.height });
+    }
+    this.picture.getContext("2d")?.drawImage(this.video, 0, 0);
+    this.frame = nearest(this.times, shown.mediaTime);
+    if (!this.video.paused && !this.video.seeking) this.#wanted = this.frame;
+    this.scrubber.valueAsNumber = this.#wanted;
+    this.clock.value = `${clockTime(this.times[this.frame])} · frame ${this.frame}`;
+    this.root.dataset.frame = String(this.frame);
+    for (const listener of this.#listeners) listener(this.frame);
+  };
+
+  #wireControls() {
+    const play = need(".play", HTMLButtonElement, this.root);
+    for (const element of [play, need(".screen", HTMLElement, this.root)]) {
+      element.addEventListener("click", () => this.toggle());
+    }
+    for (const event of ["play", "pause"]) {
+      this.video.addEventListener(event, () => (play.textContent = this.video.paused ? "Play" : "Pause"));
+    }
+    for (const button of this.root.querySelectorAll("[data-step]")) {
+      button.addEventListener("click", () => this.step(Number(button.getAttribute("data-step"))));
+    }
+    this.scrubber.max = String(this.times.length - 1);
+    this.scrubber.addEventListener("input", () => this.seek(this.scrubber.valueAsNumber));
+    this.video.addEventListener("error", () => (this.clock.value = "The video could not be played."));
+  }
+
+  #wireKeys() {
+    document.addEventListener("keydown", (event) => {
+      const target = /** @type {Element} */ (event.target);
+      const isTyping = target.matches("input:not([type=range], [type=checkbox]), select, textarea");
+      if (isTyping || event.altKey || event.ctrlKey || event.metaKey) return;
+      const stride = event.shiftKey ? 10 : 1;
+      if (event.key === "ArrowRight") this.step(stride);
+      else if (event.key === "ArrowLeft") this.step(-stride);
+      else if (event.key === " " && !target.matches("button, input:not([type=range])")) this.toggle();
+      else return;
+      event.preventDefault();
+    });
+  }
+}
+
+/** @param {number} seconds */
+function clockTime(seconds) {
+  const hundredths = Math.round(seconds * 100);
+  return `${Math.floor(hundredths / 6000)}:${((hundredths % 6000) / 100).toFixed(2).padStart(5, "0")}`;
+}

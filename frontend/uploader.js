@@ -1,0 +1,93 @@
+/** Sends files in pieces, and goes on from wherever the server says that it got to. */
+
+/** @typedef {{path: string, file: File}} Entry */
+
+const PIECE_BYTES = 8 * 2 ** 20;
+const AT_ONCE = 4;
+const RETRY_MS = 2000;
+const MOST_SERVER_ERRORS = 10;
+
+export class Uploader {
+  /** @type {(sentBytes: number, isStalled: boolean) => void} */
+  onProgress = () => {};
+  #sent = 0;
+
+  /**
+   * @param {string} api the address of the recordings
+   * @param {string} csrfToken
+   */
+  constructor(api, csrfToken) {
+    this.api = api;
+    this.csrfToken = csrfToken;
+  }
+
+  /**
+   * @param {{project: string, name: string, case: string}} details
+   * @returns {Promise<{id: string, page: string}>}
+   */
+  create(details) {
+    return this.#ask("POST", "", new Blob([JSON.stringify(details)], { type: "application/json" }));
+  }
+
+  /**
+   * @param {string} recording
+   * @param {Entry[]} entries
+   * @returns {Promise<string>} the page to go to next
+   */
+  async send(recording, entries) {
+    const waiting = [...entries];
+    const sender = async () => {
+      for (let entry; (entry = waiting.shift()); ) await this.#sendFile(recording, entry);
+    };
+    try {
+      await Promise.all(Array.from({ length: AT_ONCE }, sender));
+    } finally {
+      waiting.length = 0;
+    }
+    return (await this.#ask("POST", `${recording}/check/`)).page;
+  }
+
+  /**
+   * @param {string} recording
+   * @param {Entry} entry
+   */
+  async #sendFile(recording, { path, file }) {
+    const facts = { path, size: String(file.size), modified_ms: String(Math.max(0, file.lastModified)) };
+    const address = `${recording}/files/?${new URLSearchParams(facts)}`;
+    let offset = 0;
+    /** @param {{received: number}} answer */
+    const advance = ({ received }) => {
+      this.#sent += received - offset;
+      offset = received;
+      this.onProgress(this.#sent, false);
+    };
+    if (file.size > PIECE_BYTES) advance(await this.#ask("GET", address));
+    if (offset && offset === file.size) return;
+    do {
+      // Read first, so that a file that has gone is an error and not an endless retry.
+      const piece = await file.slice(offset, offset + PIECE_BYTES).arrayBuffer();
+      advance(await this.#ask("PUT", `${address}&offset=${offset}`, piece));
+    } while (offset < file.size);
+  }
+
+  /**
+   * @param {string} method
+   * @param {string} address
+   * @param {BodyInit} [body]
+   */
+  async #ask(method, address, body) {
+    const request = { method, body, headers: { "X-CSRFToken": this.csrfToken } };
+    for (let serverErrors = 0; serverErrors < MOST_SERVER_ERRORS; ) {
+      const response = await fetch(this.api + address, request).catch(() => null);
+      if (response && response.status < 500) {
+        const answer = await response.json();
+        if (response.ok || response.status === 409) return answer;
+        throw new Error(Object.values(answer).flat().join(" "));
+      }
+      if (response) serverErrors++;
+      this.onProgress(this.#sent, true);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+    throw new Error("The server keeps failing. What has arrived is kept, so you can try again later.");
+  }
+}

@@ -1,0 +1,75 @@
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.jobs import lifecycle
+from apps.jobs.models import Job
+from apps.results import pipelines
+from surgvision.options import LabelOptions, TrainOptions
+
+
+@pytest.fixture
+def chain(owner):
+    recording = owner.new_recording()
+    recording.facts = {"tools": []}
+    return pipelines.analyse([recording], LabelOptions(), TrainOptions(), owner.user)
+
+
+def states():
+    return list(Job.objects.order_by("created_at").values_list("state", flat=True))
+
+
+def fall_silent():
+    Job.objects.update(heartbeat_at=timezone.now() - 2 * lifecycle.SILENCE)
+    lifecycle.sweep()
+
+
+def test_a_job_is_claimed_once_and_only_after_those_before_it(chain):
+    assert lifecycle.claim(chain[1].pk) is None
+    first = lifecycle.claim(chain[0].pk)
+    assert lifecycle.claim(chain[0].pk) is None
+    lifecycle.succeed(first, lambda: None)
+    assert lifecycle.claim(chain[2].pk) is None
+    assert lifecycle.claim(chain[1].pk).attempt == 1
+
+
+def test_an_attempt_that_lost_its_claim_cannot_publish(chain):
+    stale, published = lifecycle.claim(chain[0].pk), []
+    fall_silent()
+    fresh = lifecycle.claim(chain[0].pk)
+    for job in (stale, fresh):
+        job.attempt_folder.mkdir(parents=True)
+        lifecycle.succeed(job, lambda job=job: published.append(job.attempt))
+        lifecycle.discard_unpublished(job)
+    assert published == [2]
+    assert (stale.attempt_folder.exists(), fresh.attempt_folder.exists()) == (False, True)
+
+
+def test_a_job_that_keeps_losing_its_worker_fails_with_a_reason(chain):
+    for _ in range(lifecycle.MOST_LOST_ATTEMPTS):
+        assert lifecycle.claim(chain[0].pk)
+        fall_silent()
+    assert states() == ["failed", "cancelled", "cancelled"]
+    assert "stopped answering" in Job.objects.get(pk=chain[0].pk).reason
+
+
+def test_cancelling_stops_the_rest_and_retrying_brings_it_back(chain, owner):
+    running = lifecycle.claim(chain[0].pk)
+    owner.post(reverse("cancel-job", args=[running.pk]))
+    assert not lifecycle.report(running)
+    assert states() == ["cancelled"] * 3
+    owner.post(reverse("retry-job", args=[chain[2].pk]))
+    assert states() == ["waiting"] * 3
+
+
+def test_a_waiting_job_is_sent_again(chain):
+    long_ago = timezone.now() - 2 * lifecycle.RESEND_AFTER
+    Job.objects.update(sent_at=long_ago)
+    lifecycle.sweep()
+    assert list(Job.objects.filter(sent_at__gt=long_ago)) == chain[:1]
+
+
+def test_an_option_out_of_range_is_explained(owner, recording):
+    fields = {"recordings": owner.upload(recording).pk, "minutes": "-1"}
+    answer = owner.post(reverse("launch", args=[owner.project.pk, "analyse"]), fields)
+    assert "greater than 0" in answer.context["form"].errors["minutes"][0]

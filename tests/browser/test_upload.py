@@ -1,0 +1,61 @@
+import os
+
+from playwright.sync_api import expect
+
+
+def choose(page, *paths):
+    page.get_by_role("link", name="Upload a recording").click()
+    page.get_by_label("Choose a zip or files").set_input_files(paths)
+    page.get_by_role("button", name="Upload").click()
+
+
+def test_separate_files_are_described_in_a_form_and_a_bad_one_replaced(page, recording, synthetic):
+    (recording / "recording.toml").unlink()
+    (recording / "camera.yml").write_text("not: a camera")
+    choose(page, *recording.iterdir())
+
+    expect(page.locator("#sensors option")).to_have_count(3)
+    page.get_by_label("Sensor on the scope").fill("Port 10")
+    for label, value in {
+        "Name": "Grasper",
+        "Sensor": "port 11",
+        "Tip, x y z (mm)": "0 2,0 280",
+        "Axis, x y z": "0 0 1",
+        "Diameter (mm)": "7",
+    }.items():
+        page.get_by_label(label, exact=True).first.fill(value)
+    page.get_by_role("button", name="Save and check").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("camera.yml is not a camera calibration")
+    page.get_by_label("Replace camera.yml").set_input_files(synthetic / "camera.yml")
+    expect(page.get_by_role("img", name="When Grasper was valid")).to_be_visible()
+
+
+def test_an_upload_outlasts_a_lost_connection_and_a_reload(page, installation, tmp_path):
+    (large := tmp_path / "large.avi").write_bytes(os.urandom(20 * 2**20))
+    offsets, cut = [], [True]
+
+    def connection(route):
+        offset = int(route.request.url.rpartition("=")[2])
+        if offset and cut[0]:
+            return route.abort()
+        offsets.append(offset // 2**20)
+        return route.continue_()
+
+    page.route("**/files/*offset=*", connection)
+    page.on("dialog", lambda dialog: dialog.accept())
+    choose(page, large)
+    expect(page.get_by_role("status")).to_contain_text(
+        "8.0 MB of 20.0 MB sent. The connection is lost"
+    )
+    page.reload()
+    cut[0] = False
+    expect(page.get_by_text("stopped after 8.0")).to_be_visible()
+    page.get_by_label("Choose a zip or files").set_input_files(large)
+
+    expect(page.get_by_role("alert")).to_contain_text("large.avi is not a video")
+    assert offsets == [0, 8, 16]
+    assert (
+        next(installation.data.glob("recordings/*/files/large.avi")).read_bytes()
+        == large.read_bytes()
+    )

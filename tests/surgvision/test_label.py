@@ -1,0 +1,37 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from surgvision.errors import InputError
+from surgvision.evaluation.masks import evaluate
+from surgvision.labelling.label import label
+from surgvision.options import LabelOptions
+from surgvision.output import read_report
+from surgvision.synthetic.recording import make_recording
+from tests.samples import SCENE
+
+
+def test_every_frame_gets_a_mask_for_each_tool_despite_a_biased_log(labels, synthetic):
+    scores, report = evaluate(labels, synthetic / "truth"), read_report(labels)
+    assert scores["frames"] == report["frames"] == 150
+    assert min(scores["dice_per_tool"][name] for name in ("Grasper", "Dissector")) > 0.92
+    assert report["clock_offset_s"] == pytest.approx(SCENE.clock_offset_s, abs=0.04)
+
+
+def test_a_video_with_no_tools_fails_and_leaves_nothing(tmp_path):
+    make_recording(tmp_path / "empty", replace(SCENE, seconds=3, tools_painted=False))
+    with pytest.raises(InputError, match="No tools were found"):
+        label(tmp_path / "empty", tmp_path / "out", LabelOptions(effort=0.5))
+    assert [path.name for path in tmp_path.iterdir()] == ["empty"]
+
+
+def test_real_frames_are_labelled_well_above_the_projected_log(real_data, tmp_path):
+    source = real_data / "recordings/exvivo-2"
+    (blind := tmp_path / "recording").mkdir()
+    for path in source.glob("*.*"):
+        shutil.copyfile(path, blind / path.name)
+    label(blind, tmp_path / "out", LabelOptions(every=5, effort=0.5))
+    scores = evaluate(tmp_path / "out", source / "truth")
+    assert scores["frames"] == 75
+    assert scores["dice"] > 0.88

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from surgvision.errors import InputError
+from surgvision.recording import open_recording
+from tests.samples import change_manifest, replace_text
+
+
+def backwards_camera(folder):
+    np.savetxt(
+        folder / "handeye.txt",
+        np.diag([1, -1, -1, 1]) @ np.loadtxt(folder / "handeye.txt")
+        - np.eye(4, k=1) * [0, 0, 0, 900],
+    )
+
+
+FAULTS = {
+    "video.mp4 is not a video": lambda folder: (folder / "video.mp4").write_text("notes"),
+    "camera.yml is missing": lambda folder: (folder / "camera.yml").unlink(),
+    "aurora.tsv has no valid sample": lambda folder: replace_text(
+        folder / "aurora.tsv", "OK", "Missing"
+    ),
+    "no sensor “Port 12”.*Port 11": lambda folder: replace_text(
+        folder / "aurora.tsv", "Port 12", "Port 13"
+    ),
+    "does not overlap the video": lambda folder: change_manifest(
+        folder, lambda facts: facts.update(clock_offset_s=500)
+    ),
+    "every tool outside the picture": backwards_camera,
+    "calibrated at 1920×320": lambda folder: replace_text(
+        folder / "camera.yml", "width: 400", "width: 1920"
+    ),
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_fault_is_named_before_any_work_is_done(recording, message):
+    FAULTS[message](recording)
+    with pytest.raises(InputError, match=message):
+        open_recording(recording)
+
+
+def test_a_calibration_at_another_resolution_is_scaled(recording):
+    focal_px = open_recording(recording).rig.camera.focal_px
+    replace_text(recording / "camera.yml", "width: 400", "width: 800")
+    replace_text(recording / "camera.yml", "height: 320", "height: 640")
+    assert open_recording(recording).rig.camera.focal_px == pytest.approx(focal_px / 2)
