@@ -49,9 +49,15 @@ def _camera(nodes: dict[str, cv2.FileNode]) -> Camera:
     is_fisheye = lens in ("fisheye", "equidistant") or nodes.get("fisheyemodel", absent).real() == 1
     if distortion.size not in ((4,) if is_fisheye else (4, 5, 8, 12, 14)):
         raise ValueError(f"no lens model of its kind has {distortion.size} coefficients")
-    width, height = (nodes.get(key, absent) for key in ("imagewidth", "imageheight"))
-    has_size = all((side.isInt() or side.isReal()) and side.real() >= 1 for side in (width, height))
-    size = (round(width.real()), round(height.real())) if has_size else None
+    size = None
+    if "imagewidth" in nodes or "imageheight" in nodes:
+        width, height = (
+            _numbers(nodes, (f"image{side}",), f"image_{side}").sum()
+            for side in ("width", "height")
+        )
+        if min(width, height) < 1:
+            raise ValueError("its image size is not positive")
+        size = (round(width), round(height))
     return Camera("fisheye" if is_fisheye else "pinhole", matrix.reshape(3, 3), distortion, size)
 
 

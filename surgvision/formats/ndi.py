@@ -101,7 +101,7 @@ def _lines(text: str, start: int) -> Iterator[str]:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         raise ValueError(f"“{cell[:40]}” is not a number") from None
 

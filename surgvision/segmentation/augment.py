@@ -10,7 +10,6 @@ from numpy.random import Generator
 from surgvision.arrays import Array, Image
 
 CROP = 256
-_DECOYS, _GREY = 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,18 @@ def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sam
     image, target, known = _warp(samples, strength, rng)
     if happens(0.7):
         image = _blend(_vary_tissue(image, rng), image, target)
-    if happens(_DECOYS):
-        decoy, decoy_target, _ = _warp(samples, 1.0, rng)
+    if happens(0.5):  # pale tissue in the shape of a tool
+        decoy, decoy_target, _ = _warp(samples, 1.0, rng, cv2.BORDER_REFLECT_101)
         any_tool = np.maximum(target, cv2.dilate(decoy_target, np.ones((9, 9), np.uint8)))
         image = _blend(image, _drain(decoy, rng), cv2.subtract(_strip(rng), any_tool))
     if happens(0.4):
-        donor, donor_target, _ = _warp(samples, 1.0, rng)
+        donor, donor_target, _ = _warp(samples, 1.0, rng, cv2.BORDER_REPLICATE)
         image = _blend(image, _recolour(donor, 0.5, rng), donor_target)
         target, known = np.maximum(target, donor_target), np.maximum(known, donor_target)
     if happens(0.2):  # smoke
         haze = np.full_like(image, rng.integers(120, 230))
         image = _blend(image, haze, (_clouds(3, rng) * rng.uniform(40, 160)).astype(np.uint8))
     image = _recolour(image, 0.6 * strength, rng)
-    if happens(_GREY):  # so that being grey is not what makes a tool
-        image = _recolour(image, 0.5, rng, saturation=rng.uniform(0, 0.4))
     if happens(0.25):
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
     if happens(0.2):
@@ -52,10 +49,12 @@ def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sam
     return Sample(image, target, known)
 
 
-def _warp(samples: Sequence[Sample], strength: float, rng: Generator) -> tuple[Array, Array, Array]:
+def _warp(
+    samples: Sequence[Sample], strength: float, rng: Generator, border: int = cv2.BORDER_CONSTANT
+) -> tuple[Array, Array, Array]:
     sample = samples[int(rng.integers(len(samples)))]
     height, width = sample.target.shape
-    centre = rng.uniform(0.25, 0.75, 2) * (width, height)
+    centre = rng.uniform(0.3, 0.7, 2) * (width, height)
     is_wild = rng.random() < 0.8 * strength
     turn_deg = rng.uniform(-1, 1) * (180 if is_wild else 10)
     zoom = np.exp(rng.uniform(-0.45, 0.35) * (1 if is_wild else 0.3))
@@ -65,15 +64,15 @@ def _warp(samples: Sequence[Sample], strength: float, rng: Generator) -> tuple[A
         matrix[0] = [0, 0, CROP - 1] - matrix[0]
 
     def warp(layer: Array) -> Array:
-        return cv2.warpAffine(layer, matrix, (CROP, CROP), borderMode=cv2.BORDER_REFLECT_101)
+        return cv2.warpAffine(layer, matrix, (CROP, CROP), borderMode=border)
 
-    known = np.full((CROP, CROP), 255, np.uint8) if sample.known is None else warp(sample.known)
+    known = np.full((CROP, CROP), 255, np.uint8) if sample.known is None else ~warp(~sample.known)
     return warp(sample.image), warp(sample.target), known
 
 
 def _vary_tissue(image: Image, rng: Generator) -> Image:
     """Another colour overall, and patches that are pale or dark without being tools."""
-    image = _recolour(image, 1.0, rng)
+    image = _mottle(_recolour(image, 1.0, rng), rng)
     if rng.random() < 0.5:
         patches = (_clouds(rng.integers(3, 10), rng) - rng.uniform(0.55, 0.75)) * rng.uniform(3, 25)
         image = _blend(image, _drain(image, rng), (patches.clip(0, 1) * 255).astype(np.uint8))
@@ -81,19 +80,28 @@ def _vary_tissue(image: Image, rng: Generator) -> Image:
 
 
 def _drain(image: Image, rng: Generator) -> Image:
-    """Tissue in the colours of a tool, as fascia, gauze and shadow are."""
-    return _recolour(image, 1.2, rng, rng.uniform(0, 0.5), np.exp(rng.uniform(-1.0, 0.8)))
+    """Tissue in the colours of steel, as fascia and gauze are."""
+    gain = rng.uniform(90, 190) / (image[::8, ::8].mean() + 10)
+    return _mottle(_recolour(image, 0.7, rng, rng.uniform(0, 0.5), gain), rng)
+
+
+def _mottle(image: Image, rng: Generator) -> Image:
+    """Grain and blotches of some size, since fine detail is not what makes a tool either."""
+    cells, depth = int(rng.choice([12, 24, 48, 96])), rng.uniform(0, 0.2)
+    noise = rng.normal(1, depth, (cells, cells, 1)) + rng.normal(0, depth / 3, (cells, cells, 3))
+    gains = cv2.resize(noise.astype(np.float32), (CROP, CROP), interpolation=cv2.INTER_CUBIC)
+    return cv2.multiply(image, gains, dtype=cv2.CV_8U)
 
 
 def _strip(rng: Generator) -> Array:
     """The opacity of a band as long and wide as a tool, but ragged."""
     start, turn = rng.uniform(0, CROP, 2), rng.uniform(0, 2 * np.pi)
-    end = start + rng.uniform(0.3, 1.2) * CROP * np.array([np.cos(turn), np.sin(turn)])
+    end = start + rng.uniform(0.4, 1.3) * CROP * np.array([np.cos(turn), np.sin(turn)])
     band = np.zeros((CROP, CROP), np.float32)
     cv2.line(
-        band, start.astype(int).tolist(), end.astype(int).tolist(), 1, int(rng.integers(12, 55))
+        band, start.astype(int).tolist(), end.astype(int).tolist(), 1, int(rng.integers(18, 60))
     )
-    ragged = cv2.blur(band, (15, 15)) * (0.45 + 0.7 * _clouds(6, rng) + 0.4 * _clouds(24, rng))
+    ragged = cv2.blur(band, (25, 25)) * (0.2 + 0.9 * _clouds(7, rng) + 0.5 * _clouds(24, rng))
     return np.asarray(255 * ((ragged - 0.5) * rng.uniform(4, 15)).clip(0, 1), np.uint8)
 
 
@@ -101,7 +109,7 @@ def _recolour(
     image: Image, amount: float, rng: Generator, saturation: float = 1.0, gain: float = 1.0
 ) -> Image:
     grey = np.full((3, 3), 1 / 3)
-    hue = cv2.Rodrigues(np.full(3, rng.normal(0, 0.17 * amount)))[0]
+    hue = cv2.Rodrigues(np.full(3, rng.normal(0, 0.12 * amount)))[0]
     saturation *= np.exp(rng.normal(0, 0.3 * amount))
     gains = gain * np.exp(rng.normal(0, 0.3 * amount) + rng.normal(0, 0.09 * amount, (3, 1)))
     mixed = cv2.transform(image, gains * (grey + saturation * (hue - grey)))

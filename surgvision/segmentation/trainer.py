@@ -17,7 +17,7 @@ from surgvision.device import best_device, mixed_precision, reuse_freed_memory
 from surgvision.segmentation.augment import Sample, draw_crop
 
 _BATCH = 8
-_ENCODER_RATE, _DECODER_RATE = 1e-3, 4e-3
+_ENCODER_RATE, _DECODER_RATE = 3e-4, 4e-3
 
 
 @dataclass(frozen=True)
