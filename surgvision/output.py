@@ -13,7 +13,7 @@ from surgvision import __version__
 from surgvision.errors import InputError
 
 FORMAT_VERSION = 1
-REPORT = "report.json"
+REPORT, CARD, WEIGHTS = "report.json", "card.json", "weights.safetensors"
 
 
 @contextmanager

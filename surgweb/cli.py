@@ -12,7 +12,15 @@ from pydantic import ValidationError
 
 from surgvision import __version__
 from surgvision.errors import InputError
-from surgvision.options import LabelOptions, Options, TrackOptions, TrainOptions
+from surgvision.options import (
+    GraphOptions,
+    GraphTrainOptions,
+    LabelOptions,
+    Options,
+    StudyOptions,
+    TrackOptions,
+    TrainOptions,
+)
 from surgweb.terminal import TerminalProgress
 
 Chosen = TypeVar("Chosen", bound=Options)
@@ -85,21 +93,35 @@ def _parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", _evaluate, "Score masks against reference masks.")
     evaluate.add_argument("output", type=Path, help="An output of label, or of track --masks.")
     evaluate.add_argument("--reference", type=Path, required=True, help="A folder of masks.")
+
+    dataset = "A folder or zip in the layout of EndoVis 2018 or CholecT50."
+    graph_train = command("graph-train", _graph_train, "Train a model of tool-tissue interactions.")
+    graph_train.add_argument("dataset", type=Path, help=dataset)
+    _add_options(graph_train, GraphTrainOptions)
+
+    graph = command("graph", _graph, "Find what each tool does to which tissue.")
+    graph.add_argument("source", type=Path, help="A dataset, a recording folder or a video.")
+    graph.add_argument("--model", type=Path, required=True, help="An output of graph-train.")
+    _add_options(graph, GraphOptions)
+
+    study = command("graph-study", _graph_study, "Compare graph methods in one table.")
+    study.add_argument("dataset", type=Path, help=dataset)
+    _add_options(study, StudyOptions)
     return parser
 
 
 def _add_options(parser: argparse.ArgumentParser, options: type[Options]) -> None:
     parser.add_argument("--out", type=Path, required=True, help="A new folder for the output.")
     for name, field in options.model_fields.items():
-        how: dict[str, Any] = (
-            {"action": argparse.BooleanOptionalAction} if field.annotation is bool else {}
-        )
-        if get_origin(field.annotation) is Literal:
+        how: dict[str, Any] = {"help": f"{field.description} (default: {field.default})"}
+        if field.annotation is bool:
+            how["action"] = argparse.BooleanOptionalAction
+        elif get_origin(field.annotation) is Literal:
             how["choices"] = get_args(field.annotation)
-        summary = f"{field.description} (default: {field.default})"
-        parser.add_argument(
-            f"--{name.replace('_', '-')}", default=field.default, help=summary, **how
-        )
+        elif get_origin(field.annotation) is tuple:
+            how = {"help": field.description, "nargs": "+", "metavar": "NAME"}
+        flag = (field.alias or name).replace("_", "-")
+        parser.add_argument(f"--{flag}", dest=name, default=field.default, **how)
 
 
 def _options(arguments: Arguments, options: type[Chosen]) -> Chosen:
@@ -153,3 +175,27 @@ def _evaluate(arguments: Arguments, progress: TerminalProgress) -> Any:
     from surgvision.evaluation.masks import evaluate
 
     return evaluate(arguments.output, arguments.reference, progress)
+
+
+def _graph_train(arguments: Arguments, progress: TerminalProgress) -> None:
+    from surgvision.graphs.train import graph_train
+
+    graph_train(arguments.dataset, arguments.out, _options(arguments, GraphTrainOptions), progress)
+
+
+def _graph(arguments: Arguments, progress: TerminalProgress) -> None:
+    from surgvision.graphs.predict import graph
+
+    graph(
+        arguments.source,
+        arguments.model,
+        arguments.out,
+        _options(arguments, GraphOptions),
+        progress,
+    )
+
+
+def _graph_study(arguments: Arguments, progress: TerminalProgress) -> None:
+    from surgvision.graphs.study import graph_study
+
+    graph_study(arguments.dataset, arguments.out, _options(arguments, StudyOptions), progress)

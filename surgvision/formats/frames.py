@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePath
 from typing import Protocol
 
 import cv2
@@ -44,6 +44,6 @@ def size_with_area(size: Size, area: int, multiple: int = 1) -> Size:
     return width, height
 
 
-def check_pixel_count(size: Size, path: Path) -> None:
+def check_pixel_count(size: Size, path: PurePath) -> None:
     if size[0] * size[1] > MAX_PIXELS:
         raise InputError(f"{path.name} is {size[0]}×{size[1]}, beyond the limit of 8192×8192.")

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import IO
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from surgvision.arrays import Image, Mask, Size
 from surgvision.errors import InputError
 from surgvision.formats.frames import Frame, check_pixel_count, resize
 
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}
 
 
 class ImageFolder:
@@ -45,7 +46,7 @@ def images_by_stem(folder: Path) -> dict[str, Path]:
     paths = [
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
     ]
     for stem, count in Counter(path.stem for path in paths).most_common(1):
         if count > 1:
@@ -57,8 +58,14 @@ def _natural_order(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.stem)]
 
 
-def read_image(path: Path) -> Image:
-    with _open(path) as picture:
+def image_size(path: PurePath, content: IO[bytes]) -> Size:
+    with _open(path, content) as picture:
+        return picture.size
+
+
+def read_image(path: PurePath, content: IO[bytes] | None = None) -> Image:
+    """`content` stands in for the file, where that is inside a zip."""
+    with _open(path, content) as picture:
         if picture.mode.startswith("I"):  # Pillow would clip 16 bits rather than scale them
             return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2RGB)
         return np.asarray(PIL.ImageOps.exif_transpose(picture).convert("RGB"))
@@ -80,9 +87,11 @@ def write_mask(path: Path, mask: Mask) -> None:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[PIL.Image.Image]:
+def _open(path: PurePath, content: IO[bytes] | None = None) -> Iterator[PIL.Image.Image]:
     try:
-        with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "TIFF", "WEBP"]) as picture:
+        with PIL.Image.open(
+            content or str(path), formats=["PNG", "JPEG", "BMP", "TIFF", "WEBP"]
+        ) as picture:
             check_pixel_count(picture.size, path)
             yield picture
     except (OSError, SyntaxError, PIL.Image.DecompressionBombError):

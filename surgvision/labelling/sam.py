@@ -5,8 +5,8 @@ from transformers import Sam2Config, Sam2Model
 
 from surgvision.arrays import Array, Image
 from surgvision.device import best_device, mixed_precision
+from surgvision.dino import imagenet_input
 from surgvision.formats.frames import resize
-from surgvision.labelling.features import imagenet_input
 from surgvision.pretrained import fetching
 
 SAM = "facebook/sam2.1-hiera-tiny"

@@ -15,8 +15,8 @@ from surgvision.geometry.bars import is_seen, pixel_grid, rescale
 from surgvision.geometry.rig import SteadyError
 from surgvision.geometry.steady_error import fit_steady_errors
 from surgvision.labelling.bar_fit import coverage, fit_bars
-from surgvision.labelling.features import Probe
 from surgvision.labelling.outline import Lesson, outline
+from surgvision.labelling.probe import Probe
 from surgvision.labelling.sam import Sam
 from surgvision.progress import Progress
 from surgvision.tracking.alignment import Alignment

@@ -7,7 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from surgvision.segmentation.model import EXPORTED, WEIGHTS, Model
+from surgvision.output import WEIGHTS
+from surgvision.segmentation.model import EXPORTED, Model
 from surgvision.segmentation.networks import NETWORKS
 
 

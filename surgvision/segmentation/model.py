@@ -7,9 +7,9 @@ from typing import Any
 from surgvision.arrays import Size
 from surgvision.errors import InputError
 from surgvision.formats.frames import size_with_area
-from surgvision.output import read_report
+from surgvision.output import CARD, WEIGHTS, read_report
 
-CARD, WEIGHTS, EXPORTED = "card.json", "weights.safetensors", "network.onnx"
+EXPORTED = "network.onnx"
 INPUT_AREA = 384 * 320
 SYNTHETIC_MODEL_REFUSAL = (
     "This model has seen only synthetic pictures, so it would mislead on real ones. "

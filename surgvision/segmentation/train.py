@@ -11,10 +11,10 @@ import torch
 from surgvision.device import best_device
 from surgvision.errors import InputError
 from surgvision.options import TrainOptions
-from surgvision.output import new_folder, write_report
+from surgvision.output import CARD, new_folder, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.segmentation.export import save_network
-from surgvision.segmentation.model import CARD, INPUT_AREA
+from surgvision.segmentation.model import INPUT_AREA
 from surgvision.segmentation.networks import NETWORKS
 from surgvision.segmentation.trainer import Step, Trainer
 from surgvision.segmentation.training_data import open_training_set

@@ -14,10 +14,10 @@ from surgvision.formats.manifest import MANIFEST
 from surgvision.formats.video import Video
 from surgvision.geometry.clock import THUMBNAIL
 from surgvision.options import TrackOptions
-from surgvision.output import new_folder, sha256, write_report
+from surgvision.output import WEIGHTS, new_folder, sha256, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.recording import Recording, open_recording
-from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, WEIGHTS, Model, open_model
+from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, Model, open_model
 from surgvision.segmentation.runtime import Segmenter, open_segmenter
 from surgvision.tracking.alignment import (
     Alignment,
@@ -46,10 +46,10 @@ def track(
     recording = (
         open_recording(source, with_log=options.tracker) if (source / MANIFEST).is_file() else None
     )
-    _refuse_demo_model(trained, recording)
     frames: Frames = (
         recording.video if recording else ImageFolder(source) if source.is_dir() else Video(source)
     )
+    _refuse_demo_model(trained, recording)
     with new_folder(out) as folder:
         segmenter = open_segmenter(trained, frames.size)
         progress.log(f"Running on {best_device()} with {segmenter.description}.")
@@ -69,13 +69,18 @@ def track(
             if source.is_file()
             else {},
             "model": {"sha256": sha256(model / WEIGHTS), "cases": trained.card["cases"]},
-            "case": case or (recording.case if recording else source.resolve().stem),
+            "case": case or (recording.case if recording else _case_of(source.resolve())),
             "options": options.model_dump(),
             "device": best_device(),
             "runtime": segmenter.description,
         }
         facts["seconds"] = round(time.monotonic() - started, 2)
         return write_report(folder, "tracks", facts)
+
+
+def _case_of(source: Path) -> str:
+    """A training folder's images/ belongs to that folder's case."""
+    return source.parent.name if source.name.lower() == "images" else source.stem
 
 
 def _refuse_demo_model(model: Model, recording: Recording | None) -> None:

@@ -1,39 +1,31 @@
-"""DINOv2's description of each patch of a frame, and a linear probe that tells tool from tissue."""
+"""A linear probe that tells tool from tissue in each patch of a frame."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import Dinov2Model
 
+from surgvision import dino
 from surgvision.arrays import Array, Image, Size
-from surgvision.device import best_device, mixed_precision
-from surgvision.formats.frames import resize, size_with_area
-from surgvision.pretrained import fetching
+from surgvision.device import best_device
+from surgvision.formats.frames import resize
 
-DINO = "facebook/dinov2-small"
-_PATCH, _AREA = 14, 448 * 364
+_AREA = 448 * 364
 _RIDGE = 0.03
 _COLOUR_WEIGHT = 4.0
 
 
-def imagenet_input(image: Image) -> Tensor:
-    mean, spread = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
-    return torch.from_numpy((image - mean) / spread).permute(2, 0, 1)[None].to(best_device())
-
-
 class Probe:
     def __init__(self, images: Iterable[Image]) -> None:
-        with fetching(DINO):
-            network = Dinov2Model.from_pretrained(DINO).to(best_device())
+        network = dino.Dino()
         described, colours = [], []
         for image in images:
-            width, height = size_with_area((image.shape[1], image.shape[0]), _AREA, _PATCH)
-            with torch.inference_mode(), mixed_precision():
-                tokens = network(imagenet_input(resize(image, (width, height)))).last_hidden_state
-            self.size = (width // _PATCH, height // _PATCH)
-            described.append(tokens[0, 1:].float())
+            patches = network.patches(
+                resize(image, dino.input_size((image.shape[1], image.shape[0]), _AREA))
+            )
+            self.size = (patches.shape[1], patches.shape[0])
+            described.append(patches.flatten(end_dim=1))
             colours.append(_colours(image, self.size))
         patches = torch.cat([_standard(described), _COLOUR_WEIGHT * _standard(colours)], dim=1)
         self._patches = torch.nn.functional.pad(patches, (0, 1), value=10.0)

@@ -1,0 +1,122 @@
+"""The EndoVis 2018 graph layout: seq_N/xml/frameNNN.xml, and seq_N/left_frames/frameNNN.png."""
+
+from collections import defaultdict
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from surgvision.arrays import Size
+from surgvision.errors import InputError
+from surgvision.formats.graph_files import Member, checked_box, plain_name
+from surgvision.graphs.scenes import Edge, GraphDataset, Node, Scene, Vocabulary
+
+INTERACTIONS = (
+    *("idle", "grasping", "retraction", "tissue_manipulation", "tool_manipulation", "cutting"),
+    *(
+        "cauterization",
+        "suction",
+        "looping",
+        "suturing",
+        "clipping",
+        "staple",
+        "ultrasound_sensing",
+    ),
+)
+_USUAL_SIZE = (1280, 1024)
+
+
+def is_label(file: Member) -> bool:
+    return (
+        file.path.suffix.lower() == ".xml"
+        and file.path.parent.name.lower() == "xml"
+        and len(file.path.parts) > 2
+    )
+
+
+def read_endovis(name: str, files: list[Member]) -> GraphDataset:
+    frames = {
+        (file.path.parts[-3], file.number): file
+        for file in files
+        if file.is_image
+        and file.path.parent.name.lower() == "left_frames"
+        and len(file.path.parts) > 2
+    }
+    sequences: dict[str, dict[int, Scene]] = defaultdict(dict)
+    problems = []
+    for file in filter(is_label, files):
+        try:
+            sequence, frame = file.path.parts[-3], frames.get((file.path.parts[-3], file.number))
+            if frames and not frame:
+                raise ValueError("its frame is missing from left_frames")
+            if file.number in sequences[sequence]:
+                raise ValueError("another file labels the same frame")
+            sequences[sequence][file.number] = _scene(file, sequence, frame)
+        except (ValueError, ParseError, DefusedXmlException, InputError) as error:
+            problems.append(f"{file.path}: {str(error).rstrip('.')}.")
+    for (sequence, number), frame in frames.items():
+        if number not in sequences[sequence]:
+            sequences[sequence][number] = Scene(
+                sequence, number, number, frame.image_size(), pixels=frame.pixels
+            )
+
+    scenes = [scene for numbered in sequences.values() for scene in numbered.values()]
+    tools, tissues = (
+        tuple(sorted({node.name for scene in scenes for node in scene.nodes if node.kind == kind}))
+        for kind in ("tool", "tissue")
+    )
+    others = {name for scene in scenes for edge in scene.edges for name in edge.scores} - {
+        *INTERACTIONS
+    }
+    vocabulary = Vocabulary(tools, tissues, (*INTERACTIONS, *sorted(others)), True, True)
+    ordered = {
+        key: [numbered[number] for number in sorted(numbered)]
+        for key, numbered in sequences.items()
+        if numbered
+    }
+    return GraphDataset(name, vocabulary, ordered, problems)
+
+
+def _scene(file: Member, sequence: str, frame: Member | None) -> Scene:
+    root = ElementTree.fromstring(file.read())
+    for element in root.iter():
+        element.tag = element.tag.lower()
+    if root.find("object") is not None:
+        raise ValueError("it has <object> where this layout has <objects>")
+    size: Size = frame.image_size() if frame else _USUAL_SIZE
+    if root.find("size") is not None:  # boxes are in these pixels, even if the frames were shrunk
+        size = (round(_number(root, "size/width")), round(_number(root, "size/height")))
+    nodes: list[Node] = []
+    acts: dict[int, dict[str, float]] = defaultdict(dict)
+    for element in root.findall("objects"):
+        name = plain_name(_text(element, "name"))
+        corners = [_number(element, f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")]
+        # The first object is the tissue. A tool that is listed again does two things at once.
+        node = Node("tool" if nodes else "tissue", name, checked_box(corners, size, name))
+        if node not in nodes:
+            nodes.append(node)
+        if node.kind == "tool":
+            acts[nodes.index(node)][plain_name(_text(element, "interaction"))] = 1.0
+    edges = tuple(Edge(tool, 0, scores) for tool, scores in acts.items())
+    return Scene(
+        sequence,
+        file.number,
+        file.number,
+        size,
+        tuple(nodes),
+        edges,
+        True,
+        frame.pixels if frame else None,
+    )
+
+
+def _text(element: Element, path: str) -> str:
+    if not (text := element.findtext(path, "").strip()):
+        raise ValueError(f"<{path}> is missing or empty")
+    return text
+
+
+def _number(element: Element, path: str) -> float:
+    number = float(_text(element, path).replace(",", "."))
+    if not abs(number) < 1e6:
+        raise ValueError(f"<{path}> is not a number of pixels")
+    return number

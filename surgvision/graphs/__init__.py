@@ -1,0 +1,1 @@
+"""Scene graphs: which tool does what to which tissue."""

@@ -1,0 +1,122 @@
+"""A small head that finds boxes in the backbone's patches."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.ops import box_iou, generalized_box_iou_loss, nms
+
+from surgvision.device import mixed_precision
+from surgvision.dino import CHANNELS
+from surgvision.graphs.views import Objects
+
+_WIDTH = 128
+_LEAST_SCORE = 0.15
+
+
+class PatchDetector(nn.Module):
+    """Every patch near an object's middle proposes its box and name, and their votes are pooled.
+
+    Taught without boxes, it learns only which tools are somewhere in the picture.
+    """
+
+    def __init__(self, classes: int, has_boxes: bool) -> None:
+        super().__init__()
+        self.has_boxes = has_boxes
+        self.narrow = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(CHANNELS, _WIDTH, 1))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.GroupNorm(8, _WIDTH),
+                nn.ReLU(),
+                nn.Conv2d(_WIDTH, _WIDTH, 3, padding=reach, dilation=reach),
+            )
+            for reach in (1, 2, 3, 1)
+        )
+        self.propose = nn.Sequential(
+            nn.GroupNorm(8, _WIDTH), nn.ReLU(), nn.Conv2d(_WIDTH, 5 + classes, 1)
+        )
+
+    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For each of (n, rows, columns) patches: its place, objectness, box and class logits."""
+        with mixed_precision():
+            features = self.narrow(patches.permute(0, 3, 1, 2).float())
+            for block in self.blocks:
+                features = features + block(features)
+            proposals = self.propose(features)
+        proposals = proposals.float().flatten(2).transpose(1, 2)
+        y, x = (
+            (torch.arange(count, device=patches.device) + 0.5) / count
+            for count in patches.shape[1:3]
+        )
+        places = torch.cartesian_prod(y, x).flip(1)
+        reach = 0.12 * proposals[..., 1:5].clamp(max=3).exp()
+        boxes = torch.cat([places - reach[..., :2], places + reach[..., 2:]], dim=2)
+        return places, proposals[..., 0] - 3, boxes, proposals[..., 5:]
+
+    def loss(self, patches: Tensor, truths: Sequence[Objects]) -> Tensor:
+        places, objectness, boxes, names = self(patches)
+        if not self.has_boxes:
+            present = torch.stack(
+                [functional.one_hot(each.classes, names.shape[2]).sum(dim=0) > 0 for each in truths]
+            )
+            return functional.binary_cross_entropy_with_logits(_anywhere(names), present.float())
+        weights, true_boxes, true_names = map(
+            torch.stack, zip(*(_assign(places, each) for each in truths), strict=True)
+        )
+        near = weights > 0.2
+        misfit = generalized_box_iou_loss(boxes[near], true_boxes[near])
+        misnamed = functional.cross_entropy(
+            names[near], true_names[near], reduction="none", label_smoothing=0.1
+        )
+        unsure = functional.binary_cross_entropy_with_logits(objectness, weights, reduction="none")
+        focus = (objectness.sigmoid() - weights).abs()
+        return (((2 * misfit + misnamed) * weights[near]).sum() + 2 * (focus * unsure).sum()) / (
+            weights.sum() + 1
+        )
+
+    @torch.no_grad()
+    def detect(self, patches: Tensor) -> tuple[Objects, Tensor]:
+        _, objectness, boxes, names = self(patches[None])
+        if not self.has_boxes:
+            scores = _anywhere(names)[0].sigmoid()
+            classes = torch.nonzero(scores > _LEAST_SCORE)[:, 0]
+            return Objects(
+                boxes.new_tensor([[0, 0, 1, 1]]).expand(len(classes), 4), classes
+            ), scores[classes]
+        likely = objectness[0].sigmoid() > _LEAST_SCORE / 2
+        trust, boxes, names = (
+            objectness[0, likely].sigmoid(),
+            boxes[0, likely],
+            names[0, likely].softmax(dim=1),
+        )
+        leaders = nms(boxes, trust, 0.4)
+        votes = (box_iou(boxes[leaders], boxes) > 0.5) * trust**2
+        votes = votes / votes.sum(dim=1, keepdim=True)
+        sureness, classes = (votes @ names).max(dim=1)
+        scores = trust[leaders] * sureness
+        kept = scores > _LEAST_SCORE
+        return Objects((votes @ boxes)[kept], classes[kept]), scores[kept]
+
+
+def _anywhere(logits: Tensor) -> Tensor:
+    return logits.logsumexp(dim=1) - 8
+
+
+def _assign(places: Tensor, truth: Objects) -> tuple[Tensor, Tensor, Tensor]:
+    """For each patch, how near it is to an object's middle, and that object's box and class."""
+    if not len(truth.boxes):
+        return (
+            places.new_zeros(len(places)),
+            places.new_zeros(len(places), 4),
+            truth.classes.new_zeros(len(places)),
+        )
+    middles, sides = (
+        (truth.boxes[:, :2] + truth.boxes[:, 2:]) / 2,
+        truth.boxes[:, 2:] - truth.boxes[:, :2],
+    )
+    closeness = (
+        -0.5 * ((places[:, None] - middles) / (0.2 * sides + 0.01)).square().sum(dim=2)
+    ).exp()
+    weights, owners = (closeness / closeness.amax(dim=0).clamp(min=1e-6)).max(dim=1)
+    return weights, truth.boxes[owners], truth.classes[owners]

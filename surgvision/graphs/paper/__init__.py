@@ -1,0 +1,1 @@
+"""The scene-graph paper's detectors, features and graph networks."""
