@@ -17,6 +17,8 @@ from surgvision.geometry.poses import Sensor, TrackerLog
 from surgvision.geometry.rig import Rig, TrackedTool
 from surgvision.output import sha256
 
+_SHORTEST_LOG_S = 5.0  # a few seconds of motion fit somewhere in any video
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -77,6 +79,12 @@ def check_fit(rig: Rig, manifest: Manifest, video: Video) -> None:
                 f"and the video {video.duration_s:.1f} s, with a clock offset of {offset_s:g} s. "
                 "Correct the offset, or leave it out to have it found."
             )
+    elif log_s < min(_SHORTEST_LOG_S, video.duration_s / 2):
+        raise InputError(
+            f"{manifest.tracker_log} does not overlap the video enough to be lined up with it: the "
+            f"log lasts {log_s:.1f} s and the video {video.duration_s:.1f} s. Give the whole log, "
+            "or the clock offset."
+        )
     times_s = times_s[:: len(times_s) // 20_000 + 1]
     if not any(np.isfinite(rig.camera_from_sensor(tool, times_s)).any() for tool in rig.tools):
         raise InputError(

@@ -22,7 +22,7 @@ from surgvision.segmentation.training_data import open_training_set
 _MOST_SAMPLES = 3000  # about 1.5 GB
 _CURVE_POINTS = 100
 _CHECKPOINT_EVERY_S = 15
-_EXPORT_S = 3
+_START_AND_EXPORT_S = 8
 
 
 def train(
@@ -53,7 +53,8 @@ def train(
             progress.log(f"Resumed at step {trainer.steps}.")
         # Reading and exporting count against the budget, but never take more than a quarter of it.
         budget_s = max(
-            45 * options.minutes, 60 * options.minutes - (time.monotonic() - started) - _EXPORT_S
+            45 * options.minutes,
+            60 * options.minutes - (time.monotonic() - started) - _START_AND_EXPORT_S,
         )
         _fit(trainer, budget_s, checkpoint, progress)
 

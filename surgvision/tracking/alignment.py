@@ -151,7 +151,7 @@ def _require_same_motion(seen: Array, logged: Array, rig: Rig) -> None:
         tips, logged_tips = (bars[both[:, tool], tool, 0, :2] for bars in (seen, logged))
         for values, spreads in ((tips, travels), (tips - logged_tips, misses)):
             spreads.extend(np.linalg.norm(values - np.median(values, axis=0), axis=1))
-    tolerance_px = 0.04 * np.hypot(*rig.camera.size)
+    tolerance_px = 0.03 * np.hypot(*rig.camera.size)
     if not misses or np.median(misses) > max(0.75 * np.median(travels), tolerance_px):
         raise InputError(
             "The tracker log does not overlap the video: the logged tools do not move as the tools "

@@ -14,7 +14,13 @@ def backwards_camera(folder):
     )
 
 
+def short_log(folder):
+    lines = (folder / "aurora.tsv").read_text().splitlines(keepends=True)
+    (folder / "aurora.tsv").write_text("".join(lines[:40]))
+
+
 FAULTS = {
+    "does not overlap the video enough": short_log,
     "video.mp4 is not a video": lambda folder: (folder / "video.mp4").write_text("notes"),
     "camera.yml is missing": lambda folder: (folder / "camera.yml").unlink(),
     "aurora.tsv has no valid sample": lambda folder: replace_text(
