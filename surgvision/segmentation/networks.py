@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 import timm
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -33,19 +32,19 @@ class PyramidSegmenter(nn.Module):
         self.sideways = nn.ModuleList(map(partial(_convolution, size=1), channels, _WIDTHS))
         self.blend = nn.ModuleList(map(partial(_convolution, size=3), _WIDTHS[1:], _WIDTHS[:-1]))
         self.finest = _convolution(_WIDTHS[0], _WIDTHS[0], size=3)
-        # Each cell of the finest level draws its own 4×4 pixels, which keeps edges sharp cheaply.
-        self.draw = nn.Conv2d(_WIDTHS[0], 16, 1)
-        with torch.no_grad():
-            self.draw.weight[1:] = self.draw.weight[0]
-        nn.init.constant_(self.draw.get_parameter("bias"), -2.0)
+        self.decide = nn.Conv2d(_WIDTHS[0], 1, 3, padding=1)
+        nn.init.constant_(self.decide.get_parameter("bias"), -2.0)
 
     def forward(self, images: Tensor) -> Tensor:
         levels = self.encoder((images - 114.0) / 58.0)
         features = self.sideways[-1](levels[-1])
         for level in reversed(range(len(self.blend))):
-            coarse = functional.interpolate(self.blend[level](features), scale_factor=2.0)
+            coarse = functional.interpolate(
+                self.blend[level](features), scale_factor=2.0, mode="bilinear"
+            )
             features = coarse + self.sideways[level](levels[level])
-        return functional.pixel_shuffle(self.draw(self.finest(features)), 4)
+        logits = self.decide(self.finest(features)).float()
+        return functional.interpolate(logits, scale_factor=4.0, mode="bilinear")
 
 
 def _convolution(inputs: int, outputs: int, size: int) -> nn.Module:
