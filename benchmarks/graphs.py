@@ -11,9 +11,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import torch
-import torchvision
-
 from benchmarks.measure import main, repeat_video, script, show, surgweb
 from surgvision.formats.video import Video
 
@@ -74,12 +71,15 @@ class Bench:
             )
 
 
-@torch.inference_mode()
 def _recipe_rate(video: Video, count: int = 15) -> float:
     """SSD300 on VGG-16, then ResNet-18 on five crops: two tools, a tissue and their two unions.
 
     Stock torchvision with random weights. Its start-up and its graph network are not counted.
     """
+    import torch  # not above, since a child's peak memory starts from this process's
+    import torchvision
+
+    torch.set_grad_enabled(False)
     detector = torchvision.models.detection.ssd300_vgg16(
         weights_backbone=None, score_thresh=1.0
     ).eval()

@@ -8,6 +8,7 @@ packages come with `pip install ".[benchmarks]"`. Outputs go to WORK, where late
 
 import json
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,10 +40,11 @@ class Bench:
         """How far the picture's motion trails the reference masks'. It uses no surgweb code."""
         for name in RECORDINGS[:3]:
             with av.open(str(self._folder(name) / "video.avi")) as video:
-                pictures = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+                seen = _motion(frame.to_ndarray(format="rgb24") for frame in video.decode(video=0))
             paths = sorted(self._folder(name).glob("truth/*.png"))
-            masks = [np.minimum(np.asarray(cv2.imread(str(path))), 1) * 255 for path in paths]
-            seen, marked = _motion(pictures), _motion(masks)
+            marked = _motion(
+                np.minimum(np.asarray(cv2.imread(str(path))), 1) * 255 for path in paths
+            )
             fits = {
                 lag: np.corrcoef(seen[8:-8], np.roll(marked, lag)[8:-8])[0, 1]
                 for lag in range(-7, 8)
@@ -90,9 +92,10 @@ class Bench:
         return copy
 
 
-def _motion(images: list[np.ndarray]) -> np.ndarray:
+def _motion(images: Iterable[np.ndarray]) -> np.ndarray:
+    """Kept small, since a child's peak memory starts from this process's."""
     small = np.array(
-        [cv2.resize(each, (180, 144), interpolation=cv2.INTER_AREA) for each in images], float
+        [cv2.resize(each, (180, 144), interpolation=cv2.INTER_AREA) for each in images], np.int16
     )
     return np.abs(small[2:] - small[:-2]).mean(axis=(1, 2, 3))
 

@@ -27,10 +27,6 @@ class Lesson:
     def target(self) -> Array:
         return np.asarray(np.max([np.zeros_like(self.known), *self.tools.values()], axis=0))
 
-    @property
-    def is_complete(self) -> bool:
-        return len(self.tools) == is_seen(self.bars).sum()
-
 
 def outline(sam: Sam, embedding: Embedding, bars: Array, toolness: Array) -> Lesson:
     outside = outside_px(bars, pixel_grid((toolness.shape[1], toolness.shape[0]))).reshape(

@@ -14,7 +14,7 @@ from surgvision.geometry.bars import angle_deg, is_seen
 from surgvision.geometry.clock import coarse_offset_s, fine_offset
 from surgvision.geometry.rig import Rig, SteadyError, tip_and_axis
 from surgvision.geometry.steady_error import fit_steady_errors
-from surgvision.progress import Stage
+from surgvision.progress import SILENT, Progress, Stage
 from surgvision.recording import Recording
 from surgvision.tracking.identities import Expectation, Identities
 
@@ -76,7 +76,9 @@ def rough_alignment(recording: Recording, times_s: Array, thumbnails: Array) -> 
     return Alignment(rig, coarse_offset_s(rig, times_s, thumbnails), "uncertain", errors)
 
 
-def refine(rough: Alignment, glimpses: Sequence[Glimpse]) -> tuple[Alignment, dict[str, Any]]:
+def refine(
+    rough: Alignment, glimpses: Sequence[Glimpse], progress: Progress = SILENT
+) -> tuple[Alignment, dict[str, Any]]:
     """The alignment that best explains what a segmenter saw, and the facts to report about it."""
     rig, alignment = rough.rig, rough
     times_s = np.array([glimpse.time_s for glimpse in glimpses])
@@ -101,11 +103,14 @@ def refine(rough: Alignment, glimpses: Sequence[Glimpse]) -> tuple[Alignment, di
         for k, tool in enumerate(rig.tools)
         if (is_seen(seen[:, k]) & is_seen(logged[:, k]) & is_seen(corrected[:, k])).any()
     }
-    facts = {"clock_offset_s": round(offset_s, 3), "clock_offset_source": source}
-    return alignment, facts | {"tracker_error": steady_error}
+    facts: dict[str, Any] = {"clock_offset_s": round(offset_s, 3), "clock_offset_source": source}
+    facts |= {"tracker_error": steady_error}
+    for line in _describe(facts):
+        progress.log(line)
+    return alignment, facts
 
 
-def describe(facts: dict[str, Any]) -> list[str]:
+def _describe(facts: dict[str, Any]) -> list[str]:
     source = {
         "given": "as given",
         "found": "found from the tools' motion",

@@ -192,7 +192,7 @@ def _split(blob: _Blob, claimants: list[int], guides: dict[int, Array]) -> list[
 def _continues(shaft: Array, piece: Array, view: View) -> bool:
     """Whether a piece lies on a shaft's line and close by, like a jaw beyond a fold of tissue."""
     centre = shaft.mean(axis=0)
-    across, along = np.linalg.eigh(np.cov((shaft - centre).T))[1].T
+    across, along = np.linalg.eigh(np.cov((shaft - centre).T, bias=True))[1].T
     gap = np.abs((piece - centre) @ along).min() - np.abs((shaft - centre) @ along).max()
     is_in_line = (
         abs((piece.mean(axis=0) - centre) @ across) < np.abs((shaft - centre) @ across).max()

@@ -17,16 +17,9 @@ from surgvision.options import TrackOptions
 from surgvision.output import WEIGHTS, new_folder, sha256, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.recording import Recording, open_recording
-from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, Model, open_model
+from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, open_model
 from surgvision.segmentation.runtime import Segmenter, open_segmenter
-from surgvision.tracking.alignment import (
-    Alignment,
-    Glimpse,
-    describe,
-    refine,
-    rough_alignment,
-    survey,
-)
+from surgvision.tracking.alignment import Alignment, Glimpse, refine, rough_alignment, survey
 from surgvision.tracking.follow import follow, segment
 from surgvision.tracking.writer import write_tracks
 
@@ -43,54 +36,54 @@ def track(
     """`source` is a recording folder, a video or a folder of images. Returns the report."""
     started = time.monotonic()
     trained = open_model(model)
-    recording = (
-        open_recording(source, with_log=options.tracker) if (source / MANIFEST).is_file() else None
-    )
-    frames: Frames = (
-        recording.video if recording else ImageFolder(source) if source.is_dir() else Video(source)
-    )
-    _refuse_demo_model(trained, recording)
+    frames, recording = _open_source(source, options)
+    if trained.card["synthetic"] and not (recording and recording.manifest.synthetic):
+        raise InputError(SYNTHETIC_MODEL_REFUSAL)
     with new_folder(out) as folder:
         segmenter = open_segmenter(trained, frames.size)
         progress.log(f"Running on {best_device()} with {segmenter.description}.")
-        alignment, facts = (
-            _align(recording, segmenter, progress) if recording and recording.rig else (None, {})
-        )
+        alignment, facts = _align(recording, segmenter, progress)
         stage = progress.stage("Tracking", 0.25 if alignment else 0, 1)
         tracked = stage.over(follow(frames.frames(), segmenter, alignment), len(frames))
         names = [tool.name for tool in alignment.rig.tools] if alignment else []
         facts |= write_tracks(folder, tracked, len(frames), names, masks=options.masks)
+        own_case, inputs = _origin(source.resolve(), recording)
         facts |= {
             "size": frames.size,
             "source": source.resolve().name,
-            "inputs": recording.input_hashes()
-            if recording
-            else {source.name: sha256(source)}
-            if source.is_file()
-            else {},
+            "inputs": inputs,
             "model": {"sha256": sha256(model / WEIGHTS), "cases": trained.card["cases"]},
-            "case": case or (recording.case if recording else _case_of(source.resolve())),
+            "case": case or own_case,
             "options": options.model_dump(),
             "device": best_device(),
             "runtime": segmenter.description,
+            "seconds": round(time.monotonic() - started, 2),
         }
-        facts["seconds"] = round(time.monotonic() - started, 2)
         return write_report(folder, "tracks", facts)
 
 
-def _case_of(source: Path) -> str:
-    """A training folder's images/ belongs to that folder's case."""
-    return source.parent.name if source.name.lower() == "images" else source.stem
+def _open_source(source: Path, options: TrackOptions) -> tuple[Frames, Recording | None]:
+    if (source / MANIFEST).is_file():
+        recording = open_recording(source, with_log=options.tracker)
+        return recording.video, recording
+    return ImageFolder(source) if source.is_dir() else Video(source), None
 
 
-def _refuse_demo_model(model: Model, recording: Recording | None) -> None:
-    if model.card["synthetic"] and not (recording and recording.manifest.synthetic):
-        raise InputError(SYNTHETIC_MODEL_REFUSAL)
+def _origin(source: Path, recording: Recording | None) -> tuple[str, dict[str, str]]:
+    """The source's case, and its files by hash."""
+    if recording:
+        return recording.case, recording.input_hashes()
+    if source.is_file():
+        return source.stem, {source.name: sha256(source)}
+    # A training folder's images/ belongs to that folder's case.
+    return source.parent.name if source.name.lower() == "images" else source.name, {}
 
 
 def _align(
-    recording: Recording, segmenter: Segmenter, progress: Progress
-) -> tuple[Alignment, dict[str, Any]]:
+    recording: Recording | None, segmenter: Segmenter, progress: Progress
+) -> tuple[Alignment | None, dict[str, Any]]:
+    if not (recording and recording.rig):
+        return None, {}
     frames = survey(recording.video, progress.stage("Lining up the log", 0, 0.22))
     glimpses = [Glimpse(frame.time_s, *layers) for frame, *layers in segment(frames, segmenter)]
     if not any((glimpse.probability > 127).any() for glimpse in glimpses):
@@ -101,9 +94,6 @@ def _align(
     times_s = np.array([glimpse.time_s for glimpse in glimpses])
     thumbnails = np.stack([resize(glimpse.probability, THUMBNAIL) for glimpse in glimpses])
     try:
-        alignment, facts = refine(rough_alignment(recording, times_s, thumbnails), glimpses)
+        return refine(rough_alignment(recording, times_s, thumbnails), glimpses, progress)
     except InputError as error:
         raise InputError(f"{error} Or track without the log (--no-tracker).") from None
-    for line in describe(facts):
-        progress.log(line)
-    return alignment, facts

@@ -9,7 +9,7 @@ from surgvision.labelling.label import label
 from surgvision.options import LabelOptions
 from surgvision.output import read_report
 from surgvision.synthetic.recording import make_recording
-from tests.samples import SCENE
+from tests.samples import SCENE, change_manifest
 
 
 def test_every_frame_gets_a_mask_for_each_tool_despite_a_biased_log(labels, synthetic):
@@ -24,6 +24,17 @@ def test_a_video_with_no_tools_fails_and_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="No tools were found"):
         label(tmp_path / "empty", tmp_path / "out", LabelOptions(effort=0.5))
     assert [path.name for path in tmp_path.iterdir()] == ["empty"]
+
+
+def test_a_logged_tool_that_is_not_there_is_named(recording, tmp_path):
+    def add_phantom(facts):
+        facts["tools"].append(
+            facts["tools"][0] | {"name": "Ghost", "tip_mm": (0, 26, 280), "diameter_mm": 3}
+        )
+
+    change_manifest(recording, add_phantom)
+    with pytest.raises(InputError, match="“Ghost” was never found"):
+        label(recording, tmp_path / "out", LabelOptions(effort=0.5))
 
 
 def test_real_frames_are_labelled_well_above_the_projected_log(real_data, tmp_path):
