@@ -113,7 +113,7 @@ class Experts(nn.Module):
             )
             for index in np.flatnonzero(folds == fold).tolist():
                 fair = np.isin(stretches[index].tools, known) & np.isfinite(answers[index][:, 0])
-                opinions.append(self._opinions(stretches[index])[fair])
+                opinions.append(self._opinions(stretches[index])[self._tensor(fair)])
                 held_out.append(self._tensor(answers[index][fair]))
             stage.reach((fold + 1) / (folds.max() + 2))
         if opinions:
