@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
@@ -58,8 +59,11 @@ class Installation:
         self.process.communicate(timeout=60)
 
     def children(self, naming=""):
-        found = psutil.Process(self.process.pid).children(recursive=True)
-        return [each for each in found if naming in " ".join(each.cmdline())]
+        found = []
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # it may end while we look
+                found += [child] if naming in " ".join(child.cmdline()) else []
+        return found
 
     def _send(self, path, method="GET", body=None, **headers):
         headers["X-CSRFToken"] = next((c.value for c in self._cookies if c.name == "csrftoken"), "")

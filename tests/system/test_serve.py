@@ -13,7 +13,10 @@ CHECKOUT = Path(__file__).parents[2]
 
 def all_end(processes):
     def is_gone(process):
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
 
     return wait_until(lambda: all(map(is_gone, processes)), seconds=30)
 
@@ -38,11 +41,11 @@ def test_an_analysis_survives_a_cancel_a_killed_process_and_a_restart(installati
     labelling = steps.removesuffix("?follow")
 
     app.wait_for(labelling, "Loading the networks")
-    [child] = app.children("workers.child")
+    [child] = app.children(job_id := re.search(UUID, labelling)[0])
     app.post(f"{labelling}cancel/")
     assert all_end([child])
     app.post(f"{labelling}retry/")
-    wait_until(lambda: app.children("workers.child"))[0].kill()
+    wait_until(lambda: app.children(job_id))[0].kill()
     app.wait_for(labelling, "Trying again")
 
     [checkpoint] = wait_until(
