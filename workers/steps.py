@@ -99,7 +99,7 @@ def track(job: Job, progress: Progress) -> Publish:
     progress.advance("Loading the model", 0)
     from surgvision.tracking.track import track
 
-    options = TrackOptions(**job.options | {"masks": True})
+    options = TrackOptions(**job.options)
     report = track(
         recording.files.folder,
         model.folder,

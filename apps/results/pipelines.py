@@ -27,6 +27,7 @@ def train(datasets: Sequence[Dataset], options: TrainOptions, user: User | None)
 
 
 def track(recording: Recording, model: Model, options: TrackOptions, user: User | None) -> Job:
+    options = options.model_copy(update={"masks": True})  # a result offers them for download
     return launch(Job.Task.TRACK, f"Track {recording}", [recording, model], options, user)
 
 
