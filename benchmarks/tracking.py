@@ -3,7 +3,7 @@
 usage: python -m benchmarks.tracking DATA TOOLS WORK [labels] [lag] [tracking] [speed]
 
 DATA holds recordings/. TOOLS holds the independent score_tracking.py and stock_baseline.py, whose
-packages come with `pip install ".[benchmarks]"`. Outputs go to WORK, where later parts find them.
+packages come with `pip install ".[dev,crf]"`. Outputs go to WORK, where later parts find them.
 """
 
 import json

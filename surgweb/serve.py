@@ -23,9 +23,9 @@ def serve(port: int, *, with_demo: bool) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "surgweb.settings"
     listener = _listen(port)
     django.setup()
+    from apps.demo.pipeline import ensure_demo
     from apps.jobs.models import Job
     from apps.projects.invitations import first_account_path
-    from apps.results.pipelines import ensure_demo
 
     _prepare_services()
     if with_demo:

@@ -39,7 +39,11 @@ INSTALLED_APPS = [
     "apps.recordings",
     "apps.datasets",
     "apps.models",
+    "apps.studies",
     "apps.results",
+    "apps.graphs",
+    "apps.exchange",
+    "apps.demo",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

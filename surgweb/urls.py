@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +14,8 @@ def healthz(_: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     *(
-        path("", include(f"apps.{app}.urls"))
-        for app in ("projects", "jobs", "recordings", "datasets", "models", "results")
+        path("", include(f"{app}.urls"))
+        for app in settings.INSTALLED_APPS
+        if app.startswith("apps.")
     ),
 ]

@@ -25,12 +25,13 @@ State = Job.State
 
 @transaction.atomic
 def launch(
-    task: Job.Task,
+    task: str,
     name: str,
     inputs: Sequence[Owned],
     options: Options,
     user: User | None,
     after: Sequence[Job] = (),
+    queue: Job.Queue = Job.Queue.GPU,
 ) -> Job:
     """The job waits for `after`, and for the jobs that have yet to make its inputs."""
     project = inputs[0].project
@@ -39,6 +40,7 @@ def launch(
         project=project,
         name=name[:NAME_LENGTH],
         task=task,
+        queue=queue,
         options=options.model_dump(),
         launched_by=user,
     )

@@ -15,14 +15,9 @@ Input = TypeVar("Input", bound=Owned)
 class Job(Owned):
     """The truth about a piece of work. The broker carries nothing but its id."""
 
-    class Task(models.TextChoices):
-        CHECK = "check"
-        SYNTHESISE = "synthesise"
-        LABEL = "label"
-        TRAIN = "train"
-        TRACK = "track"
-
     class Queue(models.TextChoices):
+        """Imports and exports have their own, so that they never wait behind a training run."""
+
         CPU = "cpu"
         GPU = "gpu"
 
@@ -36,7 +31,8 @@ class Job(Owned):
     ACTIVE = (State.WAITING, State.RUNNING)
     STOPPED = (State.FAILED, State.CANCELLED)
 
-    task = models.CharField(max_length=20, choices=Task)
+    task = models.CharField(max_length=20)  # the name of a step in `workers`
+    queue = models.CharField(max_length=20, choices=Queue, default=Queue.GPU)
     options = models.JSONField(default=dict)
     after = models.ManyToManyField("self", symmetrical=False, related_name="followers")
     launched_by = models.ForeignKey(User, models.SET_NULL, null=True)
@@ -53,12 +49,6 @@ class Job(Owned):
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
-
-    @property
-    def queue(self) -> str:
-        """An upload never waits behind a training run."""
-        is_import = self.task in (self.Task.CHECK, self.Task.SYNTHESISE)
-        return (self.Queue.CPU if is_import else self.Queue.GPU).value
 
     @property
     def is_active(self) -> bool:

@@ -14,6 +14,8 @@ from surgvision.options import Options
 class Case(Owned):
     """A patient, animal or phantom. A score counts as held out only on a case not trained on."""
 
+    is_locked = models.BooleanField(default=False)  # test data, which nothing may learn from
+
     class Meta:
         ordering = ["name"]
         constraints = [
@@ -57,9 +59,11 @@ class Recording(Owned):
         return Job.objects.filter(inputs__object_id=self.pk)
 
     @transaction.atomic
-    def start_check(self, user: User | None, task: Job.Task = Job.Task.CHECK) -> Job:
-        name = f"Check {self}" if task == Job.Task.CHECK else f"Make {self}"
-        self.check_job = job = lifecycle.launch(task, name, [self], Options(), user)
+    def start_check(self, user: User | None, task: str = "check") -> Job:
+        name = f"Check {self}" if task == "check" else f"Make {self}"
+        self.check_job = job = lifecycle.launch(
+            task, name, [self], Options(), user, queue=Job.Queue.CPU
+        )
         self.save(update_fields=["check_job"])
         return job
 
@@ -69,11 +73,7 @@ class Recording(Owned):
 
     def require_video_unused(self) -> None:
         """Labels and results are drawn on the video, frame by frame."""
-        if (
-            self.jobs()
-            .filter(state=Job.State.SUCCEEDED, task__in=[Job.Task.LABEL, Job.Task.TRACK])
-            .exists()
-        ):
+        if self.jobs().filter(state=Job.State.SUCCEEDED, queue=Job.Queue.GPU).exists():
             raise InputError(
                 "Labels or results were made from this video. Upload another as a new recording."
             )

@@ -7,6 +7,5 @@ from apps.results.models import Result
 urlpatterns = [
     path("projects/<uuid:pk>/results/", views.results, name="results"),
     path("projects/<uuid:pk>/launch/<slug:action>/", views.launch, name="launch"),
-    path("projects/<uuid:pk>/demo/", views.demo, name="demo"),
     *tracks_urls(Result),
 ]

@@ -3,12 +3,10 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from apps.jobs.views import follow
 from apps.projects.access import find, render_list, signed_in
 from apps.projects.models import Project
-from apps.results import pipelines
 from apps.results.forms import FORMS
 from apps.results.models import Result
 
@@ -36,11 +34,6 @@ def launch(request: HttpRequest, pk: UUID, action: str) -> HttpResponse:
     return render(
         request, "results/launch.html", {"project": project, "section": "jobs", "form": form}
     )
-
-
-@require_POST
-def demo(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return follow(pipelines.demo(find(Project, request, pk), signed_in(request)))
 
 
 def _preselected(request: HttpRequest, project: Project) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from surgvision.device import best_device
+from surgvision.graphs.options import GraphTrainOptions
 from surgvision.graphs.scenes import Scene, Vocabulary
-from surgvision.options import GraphTrainOptions
 from surgvision.progress import Progress, Stage
 
 

@@ -13,9 +13,9 @@ from surgvision.formats.graph_lines import GRAPHS, write_graphs
 from surgvision.formats.manifest import MANIFEST
 from surgvision.formats.video import Video
 from surgvision.graphs.contract import GraphModel
+from surgvision.graphs.options import GraphOptions
 from surgvision.graphs.scenes import GraphDataset, Scene
 from surgvision.graphs.storage import load_model
-from surgvision.options import GraphOptions
 from surgvision.output import WEIGHTS, new_folder, sha256, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.recording import open_recording

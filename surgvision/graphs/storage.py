@@ -11,8 +11,8 @@ from safetensors.torch import load_file, save_file
 from surgvision.device import best_device, reuse_freed_memory
 from surgvision.errors import InputError
 from surgvision.graphs.contract import GraphModel
+from surgvision.graphs.options import GraphTrainOptions
 from surgvision.graphs.scenes import Vocabulary
-from surgvision.options import GraphTrainOptions
 from surgvision.output import CARD, WEIGHTS, read_report, write_report
 
 _KIND = "graph_model"

@@ -13,11 +13,11 @@ from surgvision.errors import InputError
 from surgvision.evaluation.graphs import score_graphs
 from surgvision.evaluation.tables import Run, write_csv, write_tables
 from surgvision.formats.graph_dataset import read_graph_dataset, sequences_named
+from surgvision.graphs.options import GraphTrainOptions, StudyOptions
 from surgvision.graphs.paper.model import PaperModel
 from surgvision.graphs.paper.sources import Pictures
 from surgvision.graphs.scenes import GraphDataset, Scene
 from surgvision.graphs.train import counted_model, training_scenes
-from surgvision.options import GraphTrainOptions, StudyOptions
 from surgvision.output import new_folder, write_report
 from surgvision.progress import SILENT, Progress
 

@@ -13,10 +13,10 @@ from surgvision.errors import InputError
 from surgvision.evaluation.graphs import score_graphs
 from surgvision.formats.graph_dataset import read_graph_dataset, sequences_named
 from surgvision.graphs.contract import GraphModel
+from surgvision.graphs.options import GraphTrainOptions
 from surgvision.graphs.pairs import triplet_counts
 from surgvision.graphs.scenes import GraphDataset, Scene
 from surgvision.graphs.storage import new_model, save_model
-from surgvision.options import GraphTrainOptions
 from surgvision.output import new_folder
 from surgvision.progress import SILENT, Progress
 

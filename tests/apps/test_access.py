@@ -1,5 +1,4 @@
 import re
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -8,50 +7,19 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 from django.utils import timezone
 
-from apps.datasets.models import Dataset
-from apps.jobs import lifecycle
 from apps.jobs.models import Job
-from apps.models.models import Model
 from apps.projects.invitations import first_account_path, invite
 from apps.projects.models import Invitation, User
-from apps.results import pipelines
-from apps.results.models import Result
-from surgvision.options import LabelOptions, TrainOptions
-from surgvision.output import read_report
 from tests.installation import PASSWORD
-from tests.samples import change_manifest
 
-MARKUP = "<i>\"x'</i>"
 PUBLIC = {"healthz", "login", "join"}
 FOR_ANY_ACCOUNT = {"home", "logout", "projects", "api-recordings"}
 ACCOUNT = {"username": "new", "password1": PASSWORD, "password2": PASSWORD}
 
 
 @pytest.fixture
-def rows(owner, recording, labels, model):
-    """One of everything, with markup in every name."""
-    change_manifest(recording, lambda facts: facts["tools"][0].update(name=MARKUP))
-    uploaded = owner.upload(recording, name=MARKUP, case=MARKUP)
-    report = read_report(labels)
-    report["tools"][0]["name"] = MARKUP
-    jobs = [uploaded.check_job]
-    for job in pipelines.analyse([uploaded], LabelOptions(), TrainOptions(), owner.user):
-        jobs.append(claimed := lifecycle.claim(job.pk))
-        shutil.copytree(labels, claimed.attempt_folder)
-        lifecycle.succeed(claimed, lambda: None)
-    dataset = Dataset.publish(jobs[1], MARKUP, recording=uploaded, report=report)
-    trained = Model.publish(jobs[2], MARKUP, card=read_report(model, "card.json"))
-    trained.datasets.add(dataset)
-    trained.cases.add(uploaded.case)
-    result = Result.publish(jobs[3], MARKUP, recording=uploaded, model=trained, report=report)
-    return {
-        "projects": owner.project,
-        "recordings": uploaded,
-        "datasets": dataset,
-        "models": trained,
-        "results": result,
-        "jobs": jobs[1],
-    }
+def rows(tracking_rows, graph_rows, exchange_rows):
+    return tracking_rows | graph_rows | exchange_rows
 
 
 def routes():
@@ -61,10 +29,9 @@ def routes():
 
 def private_addresses(rows):
     """A new route fails here until it names a row or is listed as open."""
-    others = {"chunk": 0, "name": "video.mp4", "action": "track", "member": 999}
     for route in routes():
         if route.name not in PUBLIC | FOR_ANY_ACCOUNT:
-            values = others | {"pk": rows[re.search(r"(\w+)/<uuid:pk>", str(route.pattern))[1]].pk}
+            values = rows | {"pk": rows[re.search(r"(\w+)/<uuid:pk>", str(route.pattern))[1]].pk}
             yield reverse(
                 route.name, kwargs={name: values[name] for name in route.pattern.converters}
             )

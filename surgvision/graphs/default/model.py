@@ -17,10 +17,10 @@ from surgvision.graphs.default.detector import PatchDetector
 from surgvision.graphs.default.experts import Evidence, Experts
 from surgvision.graphs.geometry import describe
 from surgvision.graphs.history import stretches
+from surgvision.graphs.options import GraphTrainOptions
 from surgvision.graphs.pairs import answer_width, answered, answers, pairs, tool_of_each_row
 from surgvision.graphs.scenes import Scene, Vocabulary
 from surgvision.graphs.views import Objects, nodes_of, objects_of, varied
-from surgvision.options import GraphTrainOptions
 from surgvision.progress import Progress
 
 _AREA = 392 * 224

@@ -11,8 +11,8 @@ from torch.nn import functional
 from torchvision.ops import batched_nms, box_convert, box_iou
 
 from surgvision.device import mixed_precision
+from surgvision.graphs.options import Backbone
 from surgvision.graphs.views import Objects
-from surgvision.options import Backbone
 from surgvision.pretrained import fetching
 
 SIDE = 256

@@ -13,12 +13,12 @@ from torch_geometric.data import Batch, Data
 from surgvision.arrays import Array
 from surgvision.device import best_device
 from surgvision.graphs.contract import GraphModel, optimise
+from surgvision.graphs.options import GraphTrainOptions
 from surgvision.graphs.pairs import answer_width, answered, answers, pairs
 from surgvision.graphs.paper.networks import NETWORKS, weighted_hinge
 from surgvision.graphs.paper.sources import FEATURES, Detector, FeatureSource, Pictures, crop
 from surgvision.graphs.scenes import Scene, Vocabulary
 from surgvision.graphs.views import nodes_of
-from surgvision.options import GraphTrainOptions
 from surgvision.progress import Progress, Stage
 
 _BATCH, _EPOCHS, _LEAST_STEPS = 32, 15, 200

@@ -11,10 +11,10 @@ from torch.nn import functional
 from surgvision.arrays import Array, Image
 from surgvision.dino import imagenet_input
 from surgvision.graphs.contract import optimise
+from surgvision.graphs.options import Backbone, GraphTrainOptions
 from surgvision.graphs.paper.detectors import HEADS, SIDE, Encoder, Ssd
 from surgvision.graphs.scenes import Scene, Vocabulary
 from surgvision.graphs.views import Objects, objects_of, varied
-from surgvision.options import Backbone, GraphTrainOptions
 from surgvision.progress import Stage
 
 FEATURES = 200

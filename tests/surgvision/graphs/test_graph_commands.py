@@ -8,13 +8,13 @@ import pytest
 import torch
 
 from surgvision.errors import InputError
+from surgvision.graphs.options import GraphMethod, GraphOptions, GraphTrainOptions, StudyOptions
 from surgvision.graphs.paper.detectors import HEADS, SIDE
 from surgvision.graphs.predict import graph
 from surgvision.graphs.scenes import overlaps
 from surgvision.graphs.study import graph_study
 from surgvision.graphs.train import graph_train
 from surgvision.graphs.views import Objects
-from surgvision.options import GraphMethod, GraphOptions, GraphTrainOptions, StudyOptions
 from tests.samples import replace_text, write_numbered_video
 
 GIVEN = GraphOptions(given_boxes=True)

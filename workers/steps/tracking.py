@@ -1,11 +1,5 @@
-"""What each kind of job does: one call into the library, and the rows that publish its output.
+"""Labelling, training and tracking."""
 
-A step returns a function that writes those rows. It runs only if the attempt still holds the job.
-The library is imported inside each step, so that a job loads only what it uses.
-"""
-
-import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,47 +7,16 @@ from apps.datasets.models import Dataset
 from apps.jobs.lifecycle import Publish
 from apps.jobs.models import Job
 from apps.models.models import Model
-from apps.recordings.models import Case, Recording
+from apps.recordings.models import Recording
 from apps.results.models import Result
 from surgvision.errors import InputError
 from surgvision.options import LabelOptions, TrackOptions, TrainOptions
 from surgvision.progress import Progress
-
-
-def check(job: Job, progress: Progress) -> Publish:
-    from surgvision.preview import make_proxy, preview
-    from surgvision.recording import open_recording
-
-    recording = job.inputs_of(Recording).get()
-    progress.advance("Reading the files", 0)
-    recording.files.unpack_archives()
-    recording.require_same_video(recording.files.require_manifest().video)
-    opened = open_recording(recording.files.folder)
-    proxy = recording.files.proxy_folder(opened.manifest.video)
-    if not proxy.exists():
-        make_proxy(opened.video, proxy, progress.within(0, 0.8))
-    facts = preview(opened, proxy, job.attempt_folder, progress.within(0.8, 1))
-
-    def publish() -> None:
-        case = recording.case or Case.named(
-            recording.project, opened.manifest.case or recording.name
-        )
-        Recording.objects.filter(pk=recording.pk).update(facts=facts, case=case)
-
-    return publish
-
-
-def synthesise(job: Job, progress: Progress) -> Publish:
-    from surgvision.synthetic.recording import make_recording
-
-    folder = job.inputs_of(Recording).get().files.folder
-    shutil.rmtree(folder, ignore_errors=True)
-    make_recording(folder, progress=progress.within(0, 0.8))
-    return check(job, progress.within(0.8, 1))
+from workers.steps.recordings import checked_recording
 
 
 def label(job: Job, progress: Progress) -> Publish:
-    recording = _checked_recording(job)
+    recording = checked_recording(job)
     progress.advance("Loading the networks", 0)
     from surgvision.labelling.label import label
 
@@ -95,7 +58,7 @@ def train(job: Job, progress: Progress) -> Publish:
 
 
 def track(job: Job, progress: Progress) -> Publish:
-    recording, model = _checked_recording(job), job.inputs_of(Model).get()
+    recording, model = checked_recording(job), job.inputs_of(Model).get()
     progress.advance("Loading the model", 0)
     from surgvision.tracking.track import track
 
@@ -119,16 +82,6 @@ def track(job: Job, progress: Progress) -> Publish:
     )
 
 
-def _checked_recording(job: Job) -> Recording:
-    """A retried job may find other files than it was launched on."""
-    recording = job.inputs_of(Recording).get()
-    if not recording.is_ready:
-        raise InputError(
-            f"The files of {recording} have changed. Check them on its page, then retry."
-        )
-    return recording
-
-
 def _scores(output: Path, recording: Recording, progress: Progress) -> dict[str, Any]:
     from surgvision.evaluation.masks import evaluate
 
@@ -140,10 +93,4 @@ def _scores(output: Path, recording: Recording, progress: Progress) -> dict[str,
         return {"problem": str(error).replace(f"{recording.files.folder}/", "")}
 
 
-STEPS: dict[str, Callable[[Job, Progress], Publish]] = {
-    Job.Task.CHECK: check,
-    Job.Task.SYNTHESISE: synthesise,
-    Job.Task.LABEL: label,
-    Job.Task.TRAIN: train,
-    Job.Task.TRACK: track,
-}
+STEPS = {"label": label, "train": train, "track": track}

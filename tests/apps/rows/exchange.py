@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def exchange_rows(tracking_rows):
+    return {}

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def graph_rows(tracking_rows):
+    return {}
