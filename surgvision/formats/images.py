@@ -71,14 +71,16 @@ def read_image(path: PurePath, content: IO[bytes] | None = None) -> Image:
         return np.asarray(PIL.ImageOps.exif_transpose(picture).convert("RGB"))
 
 
-def read_mask(path: Path) -> Mask:
+def read_mask(path: PurePath, content: IO[bytes] | None = None) -> Mask:
     """Indices as stored. A mask in colour, or blurred by JPEG, becomes 0 and 1."""
-    with _open(path) as picture:
+    with _open(path, content) as picture:
         if picture.format == "JPEG":
             return (np.asarray(picture.convert("RGB")).max(axis=2) > 63).astype(np.uint8)
         if len(picture.getbands()) == 1:
             return np.asarray(picture).clip(0, 255).astype(np.uint8)
         colours = np.asarray(picture.convert("RGBA"))
+        if (colours[..., :3] == colours[..., :1]).all() and colours[..., 0].max() < 128:
+            return colours[..., 0] * (colours[..., 3] > 0)  # indices, saved again as RGB
         return (colours[..., :3].any(axis=2) & (colours[..., 3] > 0)).astype(np.uint8)
 
 

@@ -20,10 +20,13 @@ def read_text(path: Path, max_bytes: int = MAX_SMALL_FILE_BYTES) -> str:
 
 def read_start(path: Path, size: int) -> str:
     with path.open("rb") as file:
-        content = file.read(min(size, path.stat().st_size))
+        return decode(file.read(min(size, path.stat().st_size)), path.name)
+
+
+def decode(content: bytes, name: str) -> str:
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if text is None:
-        raise InputError(f"{path.name} is not a text file. Check that it is the right file.")
+        raise InputError(f"{name} is not a text file. Check that it is the right file.")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
