@@ -2,6 +2,8 @@
 
 from django import template
 
+from surgvision.graphs.words import spoken
+
 register = template.Library()
 _NONE = "–"
 
@@ -29,3 +31,8 @@ def amount(value: float | str | None, unit: str) -> str:
 @register.filter
 def score(value: float | str | None) -> str:
     return f"{value:.3f}" if isinstance(value, int | float) else _NONE
+
+
+@register.filter
+def words(name: str) -> str:
+    return spoken(name)

@@ -39,10 +39,11 @@ def score_graphs(
         if (true := labelled.get((scene.sequence, scene.frame))) is not None
         for match in _match(true, _tools(scene, vocabulary))
     ]
-    names, true_tools = (
-        vocabulary.interactions,
-        [tool for tools in labelled.values() for tool in tools],
-    )
+    names = vocabulary.interactions
+    true_tools = [tool for tools in labelled.values() for tool in tools]
+    detection = _detection(matches, Counter(tool.node.name for tool in true_tools))
+    # Nothing is known of what a tool with no edge does, so no answer for it is wrong.
+    matches = [(found, true) for found, true in matches if not true or true.scores.any()]
     counts = sum((tool.scores.max(axis=1) for tool in true_tools), np.zeros(len(names)))
     acting = max(1, sum(bool(tool.scores.any()) for tool in true_tools))
     scores = np.reshape(
@@ -53,34 +54,40 @@ def score_graphs(
         scores.shape,
     )
     said = (scores.argmax(axis=1)[:, None] == np.arange(len(names))) & (scores > 0)
-    classes = {
-        name: {
+    classes: list[dict[str, Any]] = [
+        {
+            "name": name,
             "count": int(count),
             "average_precision": _average_precision(hit, score, count),
             "recall": float(hit[says].sum() / count) if count else None,
             "precision": float(hit[says].mean()) if says.any() else None,
+            "said": int(says.sum()),
+            "taken_for": (hit @ said).astype(int).tolist(),
         }
         for name, count, hit, score, says in zip(
             names, counts, hits.T, scores.T, said.T, strict=True
         )
-    }
-    triplets = sum(
-        true.scores.flat[found.scores.argmax()]
+    ]
+    best = [
+        (
+            found.scores.max() * found.node.score,
+            true.scores.flat[found.scores.argmax()] if true else 0,
+        )
         for found, true in matches
-        if true and found.scores.any()
-    )
+        if found.scores.any()
+    ]
+    confidences, triplets = np.reshape(best, (-1, 2)).T
     return {
         "tools": len(true_tools),
-        "interaction_map": _mean(each["average_precision"] for each in classes.values()),
-        "recall": _mean(each["recall"] for each in classes.values()),
+        "interaction_map": _mean(each["average_precision"] for each in classes),
+        "recall": _mean(each["recall"] for each in classes),
         "accuracy": float(hits[said].sum() / acting),
-        "triplet_accuracy": float(triplets / acting),
-        "detection_map50": _detection(matches, Counter(tool.node.name for tool in true_tools)),
-        "paper_map": _mean(each["average_precision"] or 0 for each in classes.values()),
+        "triplet_accuracy": float(triplets.sum() / acting),
+        "detection_map50": detection,
+        "paper_map": _mean(each["average_precision"] or 0 for each in classes),
         **_pooled(hits, scores),
-        "calibration_error": _calibration_error(scores[said], hits[said]),
+        "calibration_error": _calibration_error(confidences, triplets),
         "classes": classes,
-        "confusion": (hits.T @ said).astype(int).tolist(),  # true interaction by predicted
     }
 
 
@@ -145,7 +152,7 @@ def _pooled(hits: Array, scores: Array) -> dict[str, float | None]:
 
 
 def _calibration_error(confidences: Array, hits: Array) -> float | None:
-    """The gap between how sure and how often right the top answers are, over ten bins."""
+    """The gap between how sure and how often right the top triplets are, over ten bins."""
     gaps = np.bincount((confidences * 9.999).astype(int), confidences - hits)
     return float(np.abs(gaps).sum() / len(hits)) if len(hits) else None
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from surgvision.errors import InputError
-from surgvision.formats.graph_files import Member, checked_box, plain_name
+from surgvision.formats.graph_files import Member, checked_box
 from surgvision.graphs.scenes import Edge, GraphDataset, Node, Scene, Vocabulary
+from surgvision.graphs.words import plain_name
 
 _IDLE = "null_verb"
 _KINDS = ("instrument", "verb", "target")

@@ -7,21 +7,10 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from surgvision.arrays import Size
 from surgvision.errors import InputError
-from surgvision.formats.graph_files import Member, checked_box, plain_name
+from surgvision.formats.graph_files import Member, checked_box
 from surgvision.graphs.scenes import Edge, GraphDataset, Node, Scene, Vocabulary
+from surgvision.graphs.words import PRESET_INTERACTIONS, plain_name
 
-INTERACTIONS = (
-    *("idle", "grasping", "retraction", "tissue_manipulation", "tool_manipulation", "cutting"),
-    *(
-        "cauterization",
-        "suction",
-        "looping",
-        "suturing",
-        "clipping",
-        "staple",
-        "ultrasound_sensing",
-    ),
-)
 _USUAL_SIZE = (1280, 1024)
 
 
@@ -65,9 +54,9 @@ def read_endovis(name: str, files: list[Member]) -> GraphDataset:
         for kind in ("tool", "tissue")
     )
     others = {name for scene in scenes for edge in scene.edges for name in edge.scores} - {
-        *INTERACTIONS
+        *PRESET_INTERACTIONS
     }
-    vocabulary = Vocabulary(tools, tissues, (*INTERACTIONS, *sorted(others)), True, True)
+    vocabulary = Vocabulary(tools, tissues, (*PRESET_INTERACTIONS, *sorted(others)), True, True)
     ordered = {
         key: [numbered[number] for number in sorted(numbered)]
         for key, numbered in sequences.items()

@@ -81,10 +81,6 @@ def members(dataset: Path) -> list[Member]:
     )
 
 
-def plain_name(name: str) -> str:
-    return "_".join(name.lower().split())
-
-
 def checked_box(box: list[float], size: Size, name: str) -> Box:
     """Cut to the picture, which boxes often overshoot a little."""
     if not (box[0] < box[2] and box[1] < box[3]):

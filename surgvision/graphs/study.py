@@ -11,6 +11,7 @@ from torch_geometric.data import Data
 
 from surgvision.errors import InputError
 from surgvision.evaluation.graphs import score_graphs
+from surgvision.evaluation.plots import bars, clusters
 from surgvision.evaluation.tables import Run, write_csv, write_tables
 from surgvision.formats.graph_dataset import read_graph_dataset, sequences_named
 from surgvision.graphs.options import GraphTrainOptions, StudyOptions
@@ -18,21 +19,23 @@ from surgvision.graphs.paper.model import PaperModel
 from surgvision.graphs.paper.sources import Pictures
 from surgvision.graphs.scenes import GraphDataset, Scene
 from surgvision.graphs.train import counted_model, training_scenes
+from surgvision.graphs.words import spoken
 from surgvision.output import new_folder, write_report
 from surgvision.progress import SILENT, Progress
 
 Variants = dict[str, dict[str, Any]]
 _SMOOTHED = {", smoothed": True, "": False}
-_INTERACTIONS = (
-    "interaction_map",
-    "accuracy",
-    "recall",
-    "triplet_accuracy",
-    "paper_map",
-    "hinge",
-    "paper_recall",
-    "auc",
-)
+_INTERACTIONS = {
+    "interaction_map": "mAP",
+    "accuracy": "Accuracy",
+    "recall": "Recall",
+    "triplet_accuracy": "Triplet accuracy",
+    "paper_map": "Paper's mAP",
+    "hinge": "Hinge",
+    "paper_recall": "Paper's recall",
+    "auc": "AUC",
+}
+_DETECTION = {"detection_map50": "Detection mAP50"}
 STUDIES: dict[str, Variants] = {
     "networks": {
         "Default": {"method": "default"},
@@ -64,7 +67,7 @@ STUDIES: dict[str, Variants] = {
 def graph_study(
     dataset: Path, out: Path, options: StudyOptions = StudyOptions(), progress: Progress = SILENT
 ) -> dict[str, Any]:
-    """Writes table.csv and table.tex, and returns the report, which holds every run's scores."""
+    """Writes the tables and plots, and returns the report, which holds every run's scores."""
     started = time.monotonic()
     data = read_graph_dataset(dataset, skip_broken=options.skip_broken)
     if options.study in ("features", "detectors") and not data.has_frames:
@@ -79,6 +82,7 @@ def graph_study(
         {} if is_detection else {"Lookup by tool": {"method": "lookup"}}
     )
     runs: list[Run] = []
+    plots = []
     with new_folder(out) as folder:
         for number, held_out in enumerate(splits):
             split = _Split(data, held_out, 60 * options.minutes)
@@ -94,14 +98,15 @@ def graph_study(
                     Run(name, " ".join(held_out), seed, each) for seed, each in enumerate(scores)
                 ]
             if number == 0 and options.study == "features":
-                write_csv(
-                    folder / "tsne.csv", ["features", "smoothing", "name", "x", "y"], split.tsne()
-                )
-        write_tables(folder, runs, ("detection_map50",) if is_detection else _INTERACTIONS)
+                plots.append(split.tsne(folder))
+        measures = _DETECTION if is_detection else _INTERACTIONS
+        plots.insert(0, bars(folder / "scores.svg", runs, *next(iter(measures.items()))))
         progress.advance("Done", 1)
         facts = {
             "dataset": data.name,
             "options": options.model_dump(),
+            "tables": write_tables(folder, runs, measures),
+            "plots": plots,
             "runs": [vars(run) for run in runs],
         }
         return write_report(
@@ -123,7 +128,8 @@ class _Split:
         model = counted_model(self._data, self._training, options)
         assert isinstance(model, PaperModel) and model.detector and self._pictures
         model.detector.fit(self._pictures, self._seconds, SILENT.stage("", 0, 1))
-        return self._score([model.detected(scene) for scene in self._questions])
+        scores = self._score([model.detected(scene) for scene in self._questions])
+        return {name: scores[name] for name in ("tools", *_DETECTION)}
 
     def interactions(self, options: GraphTrainOptions, seeds: int) -> Iterator[dict[str, Any]]:
         """With given boxes, so that a variant is not judged by its detector."""
@@ -141,22 +147,24 @@ class _Split:
             model.fit_network(self._training, training, self._seconds, SILENT.stage("", 0, 1))
             yield self._score(list(map(model.answer, self._questions, held_out)))
 
-    def tsne(self) -> Iterator[list[Any]]:
+    def tsne(self, folder: Path) -> dict[str, str]:
         """The held-out nodes' features, laid out in two dimensions."""
-        names = [node.name for scene in self._questions for node in scene.nodes]
-        for key, (_, graphs) in self._graphs.items():
-            nodes = torch.cat(
-                [
-                    graph.x[: len(scene.nodes)]
-                    for scene, graph in zip(self._questions, graphs, strict=True)
-                ]
-            )
-            places = TSNE(perplexity=min(30, len(names) / 3), random_state=0).fit_transform(
+        names = [spoken(node.name) for scene in self._questions for node in scene.nodes]
+        panels = {}
+        for (kind, smoothing), (_, graphs) in self._graphs.items():
+            pairs = zip(self._questions, graphs, strict=True)
+            nodes = torch.cat([graph.x[: len(scene.nodes)] for scene, graph in pairs])
+            tsne = TSNE(perplexity=min(30, len(names) / 3), random_state=0)
+            panels[kind.title() + ", smoothed" * smoothing] = tsne.fit_transform(
                 nodes.cpu().numpy()
             )
-            yield from (
-                [*key, name, *place] for name, place in zip(names, places.round(2), strict=True)
-            )
+        rows = (
+            [panel, name, *place]
+            for panel, places in panels.items()
+            for name, place in zip(names, places.round(2), strict=True)
+        )
+        write_csv(folder / "tsne.csv", ["features", "name", "x", "y"], rows)
+        return clusters(folder / "tsne.svg", panels, names, "t-SNE of the held-out nodes' features")
 
     def _features(self, model: PaperModel) -> tuple[list[Data], list[Data]]:
         key = (model.options.features, model.options.smoothing)

@@ -25,13 +25,15 @@ def test_a_misplaced_tool_is_both_missed_and_spare_and_an_absent_class_has_no_sc
         scene(3, {"cut": 1}),
     ]
     scores = score_graphs(truth, predicted, WORDS)
-    assert scores["classes"]["cut"] == {
+    assert scores["classes"][1] == {
+        "name": "cut",
+        "said": 2,
+        "taken_for": [0, 1, 0],
         "count": 2,
         "average_precision": 0.25,
         "recall": 0.5,
         "precision": 0.5,
     }
-    assert scores["classes"]["clip"]["average_precision"] is None
+    assert scores["classes"][2]["average_precision"] is None
     assert (scores["interaction_map"], scores["recall"]) == (0.625, 0.75)
     assert scores["accuracy"] == pytest.approx(2 / 3)
-    assert scores["confusion"] == [[1, 0, 0], [0, 1, 0], [0, 0, 0]]
