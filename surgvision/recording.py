@@ -1,6 +1,7 @@
 """A recording folder, opened and checked."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from surgvision.errors import InputError
 from surgvision.formats.camera_file import read_camera
 from surgvision.formats.manifest import MANIFEST, Manifest, read_manifest
-from surgvision.formats.ndi import read_ndi_log
+from surgvision.formats.tracker_log import read_log
 from surgvision.formats.transform import read_transform
 from surgvision.formats.video import Video
 from surgvision.geometry.bars import is_seen
@@ -32,15 +33,20 @@ class Recording:
         return self.manifest.case or self.folder.resolve().name
 
     def input_hashes(self) -> dict[str, str]:
-        names = self.manifest.files if self.rig else [self.manifest.video]
-        return {name: sha256(self.folder / name) for name in (MANIFEST, *names)}
+        names = self.manifest.files if self.rig else self.manifest.video_parts
+        paths = {name: self.folder / name for name in (MANIFEST, *names)}
+        return {name: _content_hash(path) for name, path in paths.items() if path.exists()}
 
 
 def open_recording(folder: Path, *, with_log: bool = True) -> Recording:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a recording folder: it has no {MANIFEST}.")
     manifest = read_manifest(folder / MANIFEST)
-    video = Video(folder / manifest.video)
+    first, *later = (folder / name for name in manifest.video_parts)
+    is_one_file = not (later or first.is_dir() or first.suffix == ".toml")
+    video = Video(first if is_one_file else folder / MANIFEST)
+    if manifest.tracker_log == manifest.video and manifest.clock_offset_s is None:
+        manifest = manifest.model_copy(update={"clock_offset_s": 0.0})  # a sequence has one clock
     rig = open_rig(folder, manifest, video) if with_log and manifest.tracker_log else None
     if rig:
         check_fit(rig, manifest, video)
@@ -49,7 +55,7 @@ def open_recording(folder: Path, *, with_log: bool = True) -> Recording:
 
 def open_rig(folder: Path, manifest: Manifest, video: Video) -> Rig:
     assert manifest.tracker_log and manifest.camera and manifest.scope
-    log = read_ndi_log(folder / manifest.tracker_log)
+    log = read_log(folder / manifest.tracker_log, manifest.mapping)
     tools = [
         TrackedTool(
             tool.name,
@@ -63,7 +69,10 @@ def open_rig(folder: Path, manifest: Manifest, video: Video) -> Rig:
     scope = log.sensor(manifest.scope.sensor)
     _require_a_valid_sample(log, [scope], "the scope")
     _require_a_valid_sample(log, [tool.sensor for tool in tools], "any tool")
-    camera = _fit_to_video(read_camera(folder / manifest.camera), video, manifest.camera)
+    _require_a_full_pose(log, scope, [tool.sensor for tool in tools])
+    camera = read_camera(folder / manifest.camera)
+    camera = replace(camera, size=camera.size or manifest.camera_size)
+    camera = _fit_to_video(camera, video, manifest.camera)
     return Rig(camera, scope, read_transform(folder / manifest.scope.hand_eye), tools)
 
 
@@ -108,6 +117,27 @@ def _require_a_valid_sample(log: TrackerLog, sensors: list[Sensor], owner: str) 
         )
 
 
+def _require_a_full_pose(log: TrackerLog, scope: Sensor, others: list[Sensor]) -> None:
+    if not scope.has_roll:
+        raise InputError(
+            f"{log.name}: “{scope.name}” is a 5-DOF sensor, which cannot tell how the scope is "
+            "rolled. Check that it is the scope's; a scope needs a 6-DOF sensor."
+        )
+    for sensor in others:
+        if sensor.reference != scope.reference:
+            raise InputError(
+                f"{log.name}: “{sensor.name}” and “{scope.name}” lead to different frames. Name "
+                "transforms that end alike, such as in ToTracker."
+            )
+
+
+def _content_hash(path: Path) -> str:
+    if path.is_file():
+        return sha256(path)
+    hashes = (sha256(each) for each in sorted(path.iterdir()) if each.is_file())
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
 def _fit_to_video(camera: Camera, video: Video, name: str) -> Camera:
     width, height = video.size
     if camera.size and camera.size != video.stored_size:
@@ -126,6 +156,7 @@ def _fit_to_video(camera: Camera, video: Video, name: str) -> Camera:
     if np.abs([x / width - 0.5, y / height - 0.5]).max() >= (0.5 if camera.size else 0.12):
         raise InputError(
             f"{name} puts the picture's centre at ({x:.0f}, {y:.0f}), but the video is "
-            f"{width}×{height}. Add the image_width and image_height that it was calibrated at."
+            f"{width}×{height}. Give the size that it was calibrated at: image_width and "
+            "image_height in that file, or camera_size in recording.toml."
         )
     return fitted

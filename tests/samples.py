@@ -23,21 +23,35 @@ def replace_text(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def write_numbered_video(path, times_ms, codec="libx264", rotation=0, aspect=1, size=(128, 96)):
-    """Each frame shows its number as light and dark bands, lowest bit on the left."""
+def numbered_picture(number, size=(128, 96)):
+    """Its number as light and dark bands, lowest bit on the left."""
+    bands = 40 + 170 * (number >> (np.arange(size[0]) * BITS // size[0]) & 1)
+    return np.broadcast_to(bands[None, :, None], (size[1], size[0], 3)).astype(np.uint8, "C")
+
+
+def write_numbered_video(
+    path,
+    times_ms,
+    codec="libx264",
+    rotation=0,
+    aspect=1,
+    size=(128, 96),
+    *,
+    first=0,
+    pixels="",
+    **options,
+):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 25)
+        stream = container.add_stream(codec, 25, options)
         stream.width, stream.height = size
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.pix_fmt = pixels or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         if any(time % 40 for time in times_ms):
             stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
-        for number, time_ms in enumerate(times_ms):
-            bands = 40 + 170 * ((number >> np.arange(BITS)) & 1).repeat(size[0] // BITS)
-            image = np.broadcast_to(bands[None, :, None], (size[1], size[0], 3)).astype(np.uint8)
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
+        for number, time_ms in enumerate(times_ms, first):
+            frame = av.VideoFrame.from_ndarray(numbered_picture(number, size), "rgb24")
             frame.pts, frame.time_base = time_ms, Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

@@ -107,19 +107,19 @@ class RecordingFiles:
             self.save_manifest(Manifest(video=names[0]))
         if not self.has_manifest():
             raise InputError(f"There is no {MANIFEST}. Describe the files and tools in the form.")
-        manifest = read_manifest(self.folder / MANIFEST)
-        for name in manifest.files:
-            confined(name)
-        return manifest
+        return read_manifest(self.folder / MANIFEST, allow=confined)
 
     def save_manifest(self, manifest: Manifest) -> None:
         write_manifest(self._root / MANIFEST, manifest)
         self._put(self._root / MANIFEST, MANIFEST)
 
-    def proxy_folder(self, video: str) -> Path:
-        """Named after the file, so that a new calibration does not convert the video again."""
-        stat = (self.folder / video).stat()
-        return self.proxies / _digest(video, stat.st_size, stat.st_mtime_ns)
+    def proxy_folder(self, manifest: Manifest) -> Path:
+        """Named after the files, so that a new calibration does not convert the video again."""
+        facts: list[object] = [manifest.frame_rate_hz] if manifest.frame_rate_hz else []
+        for name in manifest.video_parts:
+            stat = (self.folder / name).stat()
+            facts += [name, stat.st_size, stat.st_mtime_ns]
+        return self.proxies / _digest(*facts)
 
     def _put(self, source: Path, name: str) -> None:
         target = self.folder / confined(name)

@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from apps.recordings.files import RecordingFiles
 from surgvision.errors import InputError
-from surgvision.formats.manifest import MANIFEST, MAX_TOOLS, Manifest, explain, read_manifest
-from surgvision.formats.ndi import sensor_names
+from surgvision.formats.manifest import MANIFEST, MAX_TOOLS, Manifest, read_manifest
+from surgvision.formats.sections import explain
+from surgvision.formats.tracker_log import sensor_names
 
 _USUAL_SUFFIXES = {
     "video": (".mp4", ".avi", ".mov", ".mkv", ".ts", ".mpg", ".mpeg", ".m4v", ".webm"),

@@ -78,8 +78,8 @@ class Recording(Owned):
                 "Labels or results were made from this video. Upload another as a new recording."
             )
 
-    def require_same_video(self, name: str) -> None:
-        if name != self.facts.get("video"):
+    def require_same_video(self, video: str | list[str]) -> None:
+        if video != self.facts.get("video"):
             self.require_video_unused()
 
     def mark_changed(self) -> None:

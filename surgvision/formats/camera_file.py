@@ -1,4 +1,4 @@
-"""Camera calibrations as OpenCV and ROS write them, in YAML, XML or JSON."""
+"""Camera calibrations as OpenCV and ROS write them in YAML, XML or JSON, or as plain numbers."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,7 @@ from defusedxml import ElementTree
 
 from surgvision.arrays import Array
 from surgvision.errors import InputError
+from surgvision.formats.number_rows import read_number_rows
 from surgvision.formats.text import read_text
 from surgvision.geometry.camera import Camera
 
@@ -24,23 +25,63 @@ _DISTORTION_KEYS = (
     "dist",
     "D",
 )
+_HALVES = ("intrinsics", "distortion")
 _MOST_NUMBERS = 16
 Fields = dict[str, Any]
 
 
 def read_camera(path: Path) -> Camera:
     try:
-        return _camera(_fields(read_text(path)))
+        is_plain = path.suffix.lower() in (".txt", ".csv", ".tsv") and read_number_rows(path, 3)
+        return _camera(_plain_fields(path) if is_plain else _fields(read_text(path)))
     except yaml.MarkedYAMLError as error:
         cause = f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
     except RecursionError:
         cause = "it nests too deeply"
-    except (ValueError, ParseError, yaml.YAMLError) as error:
+    except (ValueError, OverflowError, ParseError, yaml.YAMLError) as error:
         cause = str(error)
     raise InputError(
         f"{path.name} is not a camera calibration: {cause}. Give the YAML or XML file that "
         "OpenCV wrote, with camera_matrix and distortion_coefficients."
     )
+
+
+def camera_files(path: Path) -> list[Path]:
+    """scikit-surgery keeps the matrix in …intrinsics.txt, and the rest in …distortion.txt."""
+    found = re.fullmatch(r"(?i)(.*)(?:intrinsics|distortion)(.*)", path.name)
+    wanted = [f"{found[1]}{half}{found[2]}".lower() for half in _HALVES] if found else []
+    beside = {each.name.lower(): each for each in path.parent.glob("*")} if found else {}
+    return [beside[name] for name in wanted] if found and set(wanted) <= set(beside) else [path]
+
+
+def write_camera(path: Path, camera: Camera) -> None:
+    """In the layout of ROS, which OpenCV's FileStorage reads too, given its first line."""
+    assert camera.size
+    fields = {
+        "image_width": camera.size[0],
+        "image_height": camera.size[1],
+        "distortion_model": "fisheye" if camera.model == "fisheye" else "plumb_bob",
+        "camera_matrix": _opencv_matrix(camera.matrix),
+        "distortion_coefficients": _opencv_matrix(camera.distortion[None]),
+    }
+    text = yaml.safe_dump(fields, sort_keys=False, default_flow_style=None, width=1000)
+    path.write_text(f"%YAML:1.0\n---\n{text}", encoding="ascii")
+
+
+def _opencv_matrix(matrix: Array) -> Fields:
+    rows, columns = matrix.shape
+    return {"rows": rows, "cols": columns, "dt": "d", "data": matrix.ravel().tolist()}
+
+
+def _plain_fields(path: Path) -> Fields:
+    rows = [row for each in camera_files(path) for row in read_number_rows(each, 3)]
+    numbers = [f"{number:.15g}" for row in rows for number in row]
+    if len(numbers) <= 9:
+        raise InputError(
+            f"{path.name} is half of a camera calibration. Keep the 3×3 matrix in …intrinsics.txt "
+            "and the coefficients in …distortion.txt side by side, or both in one file."
+        )
+    return {"cameramatrix": numbers[:9], "distortion": numbers[9:]}
 
 
 def _fields(text: str) -> Fields:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Protocol
 
 import cv2
@@ -11,6 +11,7 @@ from surgvision.arrays import Array, Image, Size
 from surgvision.errors import InputError
 
 MAX_PIXELS = 8192 * 8192
+Pixels = Callable[[Size], Image]  # on demand, since many passes skip most frames
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Frame:
     time_s: float  # from the first frame
     stem: str  # names the frame's mask
     size: Size
-    pixels: Callable[[Size], Image]  # on demand, since many passes skip most frames
+    pixels: Pixels
 
 
 class Frames(Protocol):
@@ -28,6 +29,23 @@ class Frames(Protocol):
     def __len__(self) -> int: ...
 
     def frames(self) -> Iterator[Frame]: ...
+
+
+class Part(Protocol):
+    """One file or folder of a video."""
+
+    path: Path
+    size: Size  # as displayed
+    stored_size: Size
+    rate: float
+
+    @property
+    def duration_s(self) -> float: ...
+
+    def __len__(self) -> int: ...
+
+    def pictures(self) -> Iterator[tuple[float, Pixels]]:
+        """Each with its time from the first."""
 
 
 def resize(image: Array, size: Size) -> Array:

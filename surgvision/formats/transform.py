@@ -1,17 +1,33 @@
-"""A rigid transform as four rows of four numbers."""
+"""A transform: four rows of four numbers, or a file from 3D Slicer."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from surgvision.arrays import Array
 from surgvision.errors import InputError
-from surgvision.formats.text import read_text
+from surgvision.formats.itk import is_itk, read_itk
+from surgvision.formats.number_rows import read_number_rows
+from surgvision.geometry.poses import is_rotation
 
 
-def read_transform(path: Path) -> Array:
-    rows = [row for row in map(_numbers, read_text(path).splitlines()) if row]
+def read_transform(path: Path, *, rigid: bool = True) -> Array:
+    """4×4, in mm. One that leads from an image's pixels is not `rigid`."""
+    matrix = read_itk(path) if is_itk(path) else _read_rows(path)
+    if not np.isfinite(matrix).all() or (rigid and not is_rotation(matrix[:3, :3])):
+        raise InputError(
+            f"{path.name}: the top left 3×3 is not a rotation. Check the numbers for a slip, "
+            "a scale or a mirror."
+        )
+    return matrix
+
+
+def write_transform(path: Path, matrix: Array) -> None:
+    np.savetxt(path, matrix, "%.8f")
+
+
+def _read_rows(path: Path) -> Array:
+    rows = read_number_rows(path, 4)
     if [len(row) for row in rows] not in ([4] * 4, [16]):
         found = sum(map(len, rows))
         raise InputError(
@@ -24,28 +40,4 @@ def read_transform(path: Path) -> Array:
             f"{path.name}: the last row is not 0 0 0 1. If the translation is in that row, "
             "transpose the matrix."
         )
-    rotation = matrix[:3, :3]
-    is_rigid = np.isfinite(matrix).all() and np.allclose(
-        rotation @ rotation.T, np.eye(3), atol=0.02
-    )
-    if not is_rigid or np.linalg.det(rotation) < 0:
-        raise InputError(
-            f"{path.name}: the top left 3×3 is not a rotation. Check the numbers for a slip, "
-            "a scale or a mirror."
-        )
     return matrix
-
-
-def _numbers(line: str) -> list[float]:
-    """The numbers of a row, or none for a title or a comment."""
-    line = re.sub(r'[\[\]"]', " ", line.partition("#")[0]).replace("−", "-")
-    cells = [cell for cell in re.split(r"[;\s]+", line) if cell.strip(",")]
-    # Commas are decimal marks where something else has already separated the row.
-    if len(cells) >= 4 and not any(cell.endswith(",") for cell in cells):
-        cells = [cell.replace(",", ".") for cell in cells]
-    else:
-        cells = ",".join(cells).split(",")
-    try:
-        return [float(cell) for cell in cells if cell]
-    except ValueError:
-        return []

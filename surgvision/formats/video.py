@@ -1,150 +1,68 @@
 """Video, as it is displayed: upright, with square pixels, in presentation order."""
 
-from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import av
-import cv2
-import numpy as np
-from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
-
-from surgvision.arrays import Image, Size
+from surgvision.arrays import Size
 from surgvision.errors import InputError
-from surgvision.formats.frames import Frame, check_pixel_count, resize
-from surgvision.formats.text import require_file
-
-# FFmpeg will also "play" text, stills, and lists of other files.
-_NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf", "image2", "_pipe", "concat", "hls", "dash")
-_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+from surgvision.formats.frames import Frame, Part
+from surgvision.formats.suffixes import SEQUENCE_SUFFIXES
+from surgvision.formats.video_file import VideoFile
 
 
 class Video:
-    def __init__(self, path: Path) -> None:
-        require_file(path)
-        self.path = path
-        with self._open() as container:
-            stream = container.streams.video[0]
-            check_pixel_count((stream.width, stream.height), path)
-            first = next((picture for picture, _ in _decode(container)), None)
-            if first is None:
-                raise self._not_a_video("no frame of it can be decoded")
-            self.stored_size: Size = (first.width, first.height)
-            self.rate = float(stream.guessed_rate or 25)
-            self._quarter_turns = round(first.rotation / 90) % 4
-            square = (round(first.width * (stream.sample_aspect_ratio or 1)), first.height)
-        check_pixel_count(square, path)
-        self.size: Size = (square[1], square[0]) if self._quarter_turns % 2 else square
+    """One file, a sequence, a folder of frames, or several of these that follow one another.
 
-    @cached_property
-    def _extent(self) -> tuple[int, float]:
-        """Counted from the packets, because headers are often wrong."""
-        count, first, last = 0, np.inf, -np.inf
-        with self._open() as container:
-            for packet in _packets(container):
-                if packet.size and not packet.is_discard:
-                    count += 1
-                    if (time_s := _time_s(packet)) is not None:
-                        first, last = min(first, time_s), max(last, time_s)
-        return count, (last - first if last > first else (count - 1) / self.rate) + 1 / self.rate
+    A recording.toml stands for the video that it names, which gives any video a single path.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.parts = _listed_parts(path) if path.suffix == ".toml" else [_open_part(path)]
+        first, *others = self.parts
+        self.size: Size = first.size
+        self.stored_size: Size = first.stored_size
+        self.rate = first.rate
+        for part in others:
+            if part.size != self.size:
+                raise InputError(
+                    f"{part.path.name} is {part.size[0]}×{part.size[1]}, but {first.path.name} is "
+                    f"{self.size[0]}×{self.size[1]}. The parts of one video must be of one size."
+                )
 
     def __len__(self) -> int:
-        return self._extent[0]
+        return sum(map(len, self.parts))
 
-    @property
+    @cached_property
     def duration_s(self) -> float:
-        return self._extent[1]
+        return sum(part.duration_s for part in self.parts)
 
     def frames(self) -> Iterator[Frame]:
-        converter = VideoReformatter()  # one for all frames: setting it up costs more than using it
-        time_s, zero_s, previous = 0.0, 0.0, None
-        with self._open() as container:
-            for index, (picture, stamp_s) in enumerate(_decode(container)):
-                if previous is not None and stamp_s is not None and stamp_s > previous:
-                    time_s = stamp_s - zero_s
-                else:  # the first frame, or a clock that is missing or has started again
-                    time_s += 1 / self.rate if index else 0
-                    zero_s = (stamp_s or 0) - time_s
-                previous = stamp_s
-                pixels = _Pixels(picture, converter, self._quarter_turns)
-                yield Frame(index, round(time_s, 6), f"{index:06d}", self.size, pixels)
-
-    @contextmanager
-    def _open(self) -> Iterator[InputContainer]:
-        with self.path.open("rb") as file:
-            try:  # with no protocol allowed, a playlist cannot open another file or address
-                container = av.open(file, "r", options={"protocol_whitelist": "none"})
-            except (av.FFmpegError, OSError, ValueError):
-                raise self._not_a_video("it is damaged, empty, or another kind of file") from None
-            with container:
-                streams = container.streams.video
-                if container.format.name.endswith(_NOT_VIDEO) or not streams:
-                    raise self._not_a_video("it holds no moving picture")
-                if streams[0].codec_context is None:
-                    raise self._not_a_video("its codec is not one that FFmpeg decodes")
-                streams[0].thread_type = "AUTO"
-                yield container
-
-    def _not_a_video(self, cause: str) -> InputError:
-        return InputError(
-            f"{self.path.name} is not a video: {cause}. Give the recorder's own file, such as "
-            "an MP4, AVI, MOV or MKV."
-        )
+        index, start_s = 0, 0.0
+        for part in self.parts:
+            time_s = 0.0
+            for time_s, pixels in part.pictures():
+                yield Frame(index, round(start_s + time_s, 6), f"{index:06d}", self.size, pixels)
+                index += 1
+            start_s += time_s + 1 / part.rate
 
 
-@dataclass(frozen=True)
-class _Pixels:
-    picture: av.VideoFrame
-    converter: VideoReformatter
-    quarter_turns: int
+# The other readers are imported only for the videos that need them, which keeps `inspect` quick.
+def _listed_parts(path: Path) -> list[Part]:
+    from surgvision.formats.manifest import read_manifest
 
-    def __call__(self, size: Size) -> Image:
-        width, height = size[::-1] if self.quarter_turns % 2 else size
-        # Shrinking by half in FFmpeg is cheaper than converting every pixel of a large picture.
-        halvings = max(1, min(self.picture.width // width, self.picture.height // height))
-        if halvings > 2:
-            picture = self.converter.reformat(
-                self.picture, width, height, "rgb24", interpolation="AREA", threads=1
-            )
-        else:
-            picture = self.converter.reformat(self.picture, format="rgb24", threads=1)
-        image = resize(picture.to_ndarray(), (width, height))
-        return (
-            cv2.rotate(image, _QUARTER_TURNS[self.quarter_turns]) if self.quarter_turns else image
-        )
+    manifest = read_manifest(path)
+    return [_open_part(path.parent / name, manifest.frame_rate_hz) for name in manifest.video_parts]
 
 
-def _packets(container: InputContainer) -> Iterator[av.Packet]:
-    try:
-        yield from container.demux(container.streams.video[0])
-    except av.InvalidDataError:  # a truncated end
-        yield av.Packet()
+def _open_part(path: Path, frame_rate_hz: float | None = None) -> Part:
+    if path.is_dir():
+        from surgvision.formats.frame_folder import FrameFolder
 
+        return FrameFolder(path, frame_rate_hz)
+    if path.suffix.lower() in SEQUENCE_SUFFIXES:
+        from surgvision.formats.sequence_video import SequenceVideo
 
-def _time_s(packet: av.Packet) -> float | None:
-    return (
-        None if packet.pts is None or not packet.time_base else float(packet.pts * packet.time_base)
-    )
-
-
-def _decode(container: InputContainer) -> Iterator[tuple[av.VideoFrame, float | None]]:
-    # AVI stamps packets in the order stored, so reordered frames come out with shuffled times.
-    slots: deque[float | None] = deque()
-    is_avi = container.format.name == "avi"
-    decoder = container.streams.video[0].codec_context
-    for packet in _packets(container):
-        try:
-            pictures = decoder.decode(packet)
-        except av.InvalidDataError:  # players skip a damaged packet too
-            continue
-        if is_avi and packet.size:
-            slots.append(_time_s(packet))
-        for picture in pictures:
-            if picture.pts is None or not (time_base := container.streams.video[0].time_base):
-                yield picture, slots.popleft() if slots else None
-            else:
-                yield picture, slots.popleft() if slots else float(picture.pts * time_base)
+        return SequenceVideo(path)
+    return VideoFile(path)

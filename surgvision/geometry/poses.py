@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from surgvision.arrays import Array
 from surgvision.errors import InputError
+from surgvision.formats.text import plain
 
 _LONGEST_SKIP_S = 0.25
 
@@ -18,10 +19,17 @@ class Sensor:
     times_s: Array  # (n,) from the log's first sample, never decreasing
     positions_mm: Array  # (n, 3), NaN where the sample is not valid
     quaternions: Array  # (n, 4) xyzw, likewise
+    reference: str = ""  # what it is tracked against, where the log says
 
     @cached_property
     def valid(self) -> Array:
         return np.asarray(np.isfinite(self.positions_mm[:, 0]))
+
+    @property
+    def has_roll(self) -> bool:
+        """A 5-DOF sensor turns about x and y, and reports its turn about z as exactly zero."""
+        x, y, z = self.quaternions[self.valid, :3].T
+        return bool(z.any() or min(len(np.unique(x)), len(np.unique(y))) < 10)
 
     @cached_property
     def _bridged(self) -> Array:
@@ -66,8 +74,8 @@ class TrackerLog:
 
     def sensor(self, name: str) -> Sensor:
         """The sensor with this name or beginning. “Port 1” never means “Port 10”."""
-        wanted = _plain(name)
-        named = [(_plain(sensor.name), sensor) for sensor in self.sensors]
+        wanted = plain(name)
+        named = [(plain(sensor.name), sensor) for sensor in self.sensors]
         found = [sensor for full, sensor in named if full == wanted] or [
             sensor
             for full, sensor in named
@@ -80,10 +88,6 @@ class TrackerLog:
         raise InputError(f"{self.name} has {problem} “{name}”. Use one of: {choices}.")
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
-
-
 def rigid(rotation: Array, translation: Array) -> Array:
     """(..., 4, 4) from (..., 3, 3) and (..., 3)."""
     transform = np.zeros((*rotation.shape[:-2], 4, 4))
@@ -94,3 +98,10 @@ def rigid(rotation: Array, translation: Array) -> Array:
 def invert(transform: Array) -> Array:
     rotation = transform[..., :3, :3].swapaxes(-1, -2)
     return rigid(rotation, -(rotation @ transform[..., :3, 3:])[..., 0])
+
+
+def is_rotation(matrices: Array) -> Array:
+    """For (..., 3, 3), with room for the few digits that logs keep."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        error = np.abs(matrices @ matrices.swapaxes(-1, -2) - np.eye(3)).max(axis=(-1, -2))
+        return np.asarray((error <= 0.02) & (np.linalg.det(matrices) > 0))

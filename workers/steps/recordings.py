@@ -10,7 +10,8 @@ from surgvision.progress import Progress
 
 
 def check(job: Job, progress: Progress) -> Publish:
-    from surgvision.preview import make_proxy, preview
+    from surgvision.preview import preview
+    from surgvision.proxy import make_proxy
     from surgvision.recording import open_recording
 
     recording = job.inputs_of(Recording).get()
@@ -18,7 +19,7 @@ def check(job: Job, progress: Progress) -> Publish:
     recording.files.unpack_archives()
     recording.require_same_video(recording.files.require_manifest().video)
     opened = open_recording(recording.files.folder)
-    proxy = recording.files.proxy_folder(opened.manifest.video)
+    proxy = recording.files.proxy_folder(opened.manifest)
     if not proxy.exists():
         make_proxy(opened.video, proxy, progress.within(0, 0.8))
     facts = preview(opened, proxy, job.attempt_folder, progress.within(0.8, 1))

@@ -21,27 +21,31 @@ from surgvision.formats.annotations.places import at
 
 
 def read(document: dict[str, Any]) -> tuple[list[AnnotatedImage], list[str]]:
-    # Ids are compared as text, since VIA writes one as a number here and as a string there.
     with at("categories"):
-        labels = {str(each["id"]): str(each["name"]) for each in document.get("categories", [])}
+        labels = {_id(each["id"]): str(each["name"]) for each in document.get("categories", [])}
     regions: dict[str, list[Region]] = {}
     images = []
     with at("images"):
         for image in document["images"]:
-            if str(image["id"]) in regions:
+            if _id(image["id"]) in regions:
                 raise ValueError(f"two have the id {image['id']}")
             size = (int(image.get("width") or 0), int(image.get("height") or 0))
-            found = regions[str(image["id"])] = []
+            found = regions[_id(image["id"])] = []
             images.append(drawn(str(image["file_name"]), size if min(size) > 0 else None, found))
     with at("annotations"):
         entries = list(document["annotations"])
     for number, entry in enumerate(entries, start=1):
         with at(f"annotation {number}"):
-            if (owner := str(entry["image_id"])) not in regions:
+            if (owner := _id(entry["image_id"])) not in regions:
                 raise ValueError(f"no image has the id {owner}")
-            category = str(entry.get("category_id", UNNAMED))
+            category = _id(entry.get("category_id", UNNAMED))
             regions[owner].append(_region(labels.get(category, category), entry))
     return images, list(labels.values())
+
+
+def _id(value: object) -> str:
+    """As text, since VIA writes an id as a number here and as a string there."""
+    return str(value).removesuffix(".0")
 
 
 def _region(label: str, entry: dict[str, Any]) -> Region:

@@ -48,7 +48,7 @@ def read_csv(text: str, header: re.Match[str]) -> list[AnnotatedImage]:
     regions: dict[str, list[Region]] = defaultdict(list)
     for row in rows:
         cells = dict(zip(names, map(str.strip, row), strict=False))
-        if any(cells.values()):
+        if any(cell.startswith("{") for cell in cells.values()):
             with at(f"line {lines_above + rows.line_num}"):
                 found = regions[cells["filename"]]
                 if shape := json.loads(cells["region_shape_attributes"] or "{}"):
@@ -61,7 +61,7 @@ def _region(shape: dict[str, Any], attributes: dict[str, Any]) -> Region:
         return (float(shape[key]) for key in keys)
 
     label = _label(attributes)
-    match shape["name"].lower():
+    match shape["name"].strip().lower():
         case "polygon" | "polyline":  # people outline objects with either
             corners = zip(shape["all_points_x"], shape["all_points_y"], strict=True)
             return shapes.polygon(label, list(corners))
@@ -82,7 +82,7 @@ def _label(attributes: dict[str, Any]) -> str:
     values = {
         key.lower(): " ".join(name for name, is_ticked in value.items() if is_ticked)
         if isinstance(value, dict)
-        else str(value).strip()
+        else " ".join(str(value).split())
         for key, value in attributes.items()
     }
     return next(filter(None, [*map(values.get, _LABEL_KEYS), *values.values()]), UNNAMED)

@@ -72,10 +72,12 @@ def test_euler_angles_turn_about_x_first(tmp_path):
         (HEADER + row(0)[:25] + "\n" + row(8), "cells"),
         (HEADER.replace("Qz", "W") + row(0), "no Qz column"),
         (HEADER + row(0).replace("0.6", "600"), "not rotations"),
+        (HEADER + row("1.800"), "not a whole number"),
+        (HEADER + row(0, x="1,500"), "“1,500” is not a number"),
         (HEADER, "no samples"),
         ("x,y,z\n1,2,3\n", "not an NDI Track log"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_log_is_refused_with_the_place_and_cause(tmp_path, log, message):
     with pytest.raises(InputError, match=f"log.tsv.*{message}"):

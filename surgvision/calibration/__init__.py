@@ -1,0 +1,1 @@
+"""Calibrating a rig: a tool's tip, the camera, and the hand-eye transform."""
