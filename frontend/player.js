@@ -33,6 +33,11 @@ export class Player {
     listener(this.frame);
   }
 
+  /** Tells the listeners again, after something that they draw has changed. */
+  repaint() {
+    for (const listener of this.#listeners) listener(this.frame);
+  }
+
   /** @param {number} frame */
   seek(frame) {
     this.#wanted = Math.max(0, Math.min(frame, this.times.length - 1));
@@ -62,17 +67,27 @@ export class Player {
    */
   #present = (_, shown) => {
     this.video.requestVideoFrameCallback(this.#present);
-    if (this.picture.width !== shown.width || this.picture.height !== shown.height) {
-      Object.assign(this.picture, { width: shown.width, height: shown.height });
+    const { videoWidth: width, videoHeight: height } = this.video; // upright, with square pixels
+    if (this.picture.width !== width || this.picture.height !== height) {
+      Object.assign(this.picture, { width, height });
     }
-    this.picture.getContext("2d")?.drawImage(this.video, 0, 0);
-    this.frame = nearest(this.times, shown.mediaTime);
+    // On a busy machine the video has moved on since `shown`. A held picture knows its own time.
+    const held = "VideoFrame" in window && this.video.readyState > 1 ? new VideoFrame(this.video) : null;
+    this.picture.getContext("2d")?.drawImage(held ?? this.video, 0, 0, width, height);
+    this.frame = this.#frameAt((held?.timestamp ?? NaN) / 1e6) ?? nearest(this.times, shown.mediaTime);
+    held?.close();
     if (!this.video.paused && !this.video.seeking) this.#wanted = this.frame;
     this.scrubber.valueAsNumber = this.#wanted;
     this.clock.value = `${clockTime(this.times[this.frame])} · frame ${this.frame}`;
     this.root.dataset.frame = String(this.frame);
-    for (const listener of this.#listeners) listener(this.frame);
+    this.repaint();
   };
+
+  /** @param {number} seconds where a frame begins, if the browser says so exactly */
+  #frameAt(seconds) {
+    const frame = nearest(this.times, seconds);
+    return Math.abs(this.times[frame] - seconds) < 0.0005 ? frame : null;
+  }
 
   #wireControls() {
     const play = need(".play", HTMLButtonElement, this.root);
@@ -94,7 +109,7 @@ export class Player {
     document.addEventListener("keydown", (event) => {
       const target = /** @type {Element} */ (event.target);
       const isTyping = target.matches("input:not([type=range], [type=checkbox]), select, textarea");
-      if (isTyping || event.altKey || event.ctrlKey || event.metaKey) return;
+      if (isTyping || target.matches(".own-keys") || event.altKey || event.ctrlKey || event.metaKey) return;
       const stride = event.shiftKey ? 10 : 1;
       if (event.key === "ArrowRight") this.step(stride);
       else if (event.key === "ArrowLeft") this.step(-stride);

@@ -1,6 +1,7 @@
-/** The form for a new recording, and the list of files on a recording's page. */
+/** The form for a new recording, and the list of files on a recording's or a rig's page. */
 
 import { need } from "./dom.js";
+import { onPick } from "./picking.js";
 import { Uploader } from "./uploader.js";
 
 /** @typedef {import("./uploader.js").Entry} Entry */
@@ -21,33 +22,13 @@ function wireNewRecording(form) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
+    const rig = String(new FormData(form).get("rig") ?? "") || null;
     transfer(form, [...chosen.values()], async (uploader) => {
-      const details = { project: form.dataset.project ?? "", name: name.value, case: caseName.value };
+      const details = { project: form.dataset.project ?? "", name: name.value, case: caseName.value, rig };
       const { id, page } = await uploader.create(details);
       history.replaceState(null, "", page); // a reload lands where the upload can be resumed
       return (form.dataset.recording = id);
     });
-  });
-}
-
-/**
- * @param {HTMLFormElement} form
- * @param {(entries: Entry[], suggestedName: string) => void} listener
- */
-function onPick(form, listener) {
-  form.addEventListener("change", ({ target }) => {
-    if (!(target instanceof HTMLInputElement) || !target.files?.length) return;
-    const files = [...target.files];
-    const largest = files.reduce((a, b) => (b.size > a.size ? b : a));
-    const entries = files.map((file) => ({
-      file,
-      path: target.dataset.path ?? (file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name),
-    }));
-    listener(
-      entries.filter(({ path }) => !/(^|\/)(\.|Thumbs\.db$|desktop\.ini$)/.test(path)),
-      largest.webkitRelativePath.split("/")[0] || largest.name.replace(/\.[^.]*$/, ""),
-    );
-    target.value = "";
   });
 }
 

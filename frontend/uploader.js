@@ -22,7 +22,7 @@ export class Uploader {
   }
 
   /**
-   * @param {{project: string, name: string, case: string}} details
+   * @param {{project: string, name: string, case: string, rig?: string | null}} details
    * @returns {Promise<{id: string, page: string}>}
    */
   create(details) {

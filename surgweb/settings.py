@@ -12,6 +12,12 @@ import dj_database_url
 
 DATA_DIR = Path(os.environ.get("SURGWEB_DATA") or "~/.local/share/surgweb").expanduser().resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+# Folders on the server from which any member of any project may import recordings.
+IMPORT_DIRS = [
+    Path(folder).expanduser().resolve()
+    for folder in os.environ.get("SURGWEB_IMPORT_DIRS", "").split(os.pathsep)
+    if folder
+]
 
 
 def _secret_key(path: Path) -> str:

@@ -4,6 +4,7 @@ from io import BytesIO
 from typing import Any
 from uuid import UUID
 
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -12,8 +13,10 @@ from rest_framework.views import APIView
 
 from apps.projects.access import find, signed_in
 from apps.projects.models import NAME_LENGTH, Project
+from apps.recordings import intake, rigs
+from apps.recordings.contents import separate_by_folder
 from apps.recordings.files import MAX_FILE_BYTES, Upload, WrongOffset, is_archive
-from apps.recordings.models import Case, Recording
+from apps.recordings.models import Recording, Rig
 from surgvision.errors import InputError
 from surgvision.formats.archive import confined
 
@@ -22,6 +25,7 @@ class NewRecording(serializers.Serializer):
     project = serializers.UUIDField()
     name = serializers.CharField(max_length=NAME_LENGTH)
     case = serializers.CharField(max_length=NAME_LENGTH, allow_blank=True, default="")
+    rig = serializers.UUIDField(allow_null=True, default=None)
 
 
 class Piece(serializers.Serializer):
@@ -42,36 +46,50 @@ class Recordings(_View):
     def post(self, request: Request) -> Response:
         given = _valid(NewRecording(data=request.data))
         project = find(Project, request, given["project"])
-        case = Case.named(project, given["case"]) if given["case"] else None
-        recording = Recording.objects.create(project=project, name=given["name"], case=case)
+        rig = get_object_or_404(project.rigs, pk=given["rig"]) if given["rig"] else None
+        recording = intake.new_recording(project, given["name"], given["case"], rig)
         return Response(
             {"id": recording.pk, "page": recording.get_absolute_url()}, status.HTTP_201_CREATED
         )
 
 
-class Files(_View):
+class _Files(_View):
     def get(self, request: Request, pk: UUID) -> Response:
-        recording, (upload, _) = find(Recording, request, pk), _piece(request)
-        return Response({"received": recording.files.received(upload)})
+        files, (upload, _) = self.holder(request, pk).files, _piece(request)
+        return Response({"received": files.received(upload)})
 
     def put(self, request: Request, pk: UUID) -> Response:
-        recording, (upload, offset) = find(Recording, request, pk), _piece(request)
+        holder, (upload, offset) = self.holder(request, pk), _piece(request)
         if offset + int(request.headers.get("Content-Length") or 0) > upload.size:
             raise InputError(f"More was sent than the {upload.size} bytes of {upload.path}.")
-        recording.require_idle()
-        if is_archive(upload.path) or confined(upload.path) == confined(
-            recording.facts.get("video", "?")
-        ):
-            recording.require_video_unused()
-        recording.mark_changed()
+        self.prepare(holder, upload)
         try:
-            return Response(
-                {"received": recording.files.append(upload, offset, request.stream or BytesIO())}
-            )
+            received = holder.files.append(upload, offset, request.stream or BytesIO())
         except WrongOffset:
-            return Response(
-                {"received": recording.files.received(upload)}, status.HTTP_409_CONFLICT
-            )
+            return Response({"received": holder.files.received(upload)}, status.HTTP_409_CONFLICT)
+        return Response({"received": received})
+
+    def holder(self, request: Request, pk: UUID) -> Any:
+        raise NotImplementedError
+
+    def prepare(self, holder: Any, upload: Upload) -> None:
+        """May refuse the file."""
+
+
+class Files(_Files):
+    def holder(self, request: Request, pk: UUID) -> Recording:
+        return find(Recording, request, pk)
+
+    def prepare(self, holder: Recording, upload: Upload) -> None:
+        holder.require_idle()
+        if is_archive(upload.path) or holder.is_of_video(confined(upload.path)):
+            holder.require_video_unused()
+        holder.mark_changed()
+
+
+class RigFiles(_Files):
+    def holder(self, request: Request, pk: UUID) -> Rig:
+        return find(Rig, request, pk)
 
 
 class Check(_View):
@@ -79,14 +97,19 @@ class Check(_View):
         recording = find(Recording, request, pk)
         recording.require_idle()
         names = recording.files.names()
-        if (
-            len(names) > 1
-            and not recording.files.has_manifest()
-            and not any(map(is_archive, names))
-        ):
+        count = len(separate_by_folder(names))
+        if not (count or any(map(is_archive, names)) or intake.describe_unasked(recording)):
             return Response({"job": None, "page": reverse("describe-recording", args=[pk])})
         job = recording.start_check(signed_in(request))
-        return Response({"job": job.pk, "page": recording.get_absolute_url()})
+        is_many = count > 1 or sum(map(is_archive, names)) > 1
+        page = (recording.project if is_many else recording).get_absolute_url()
+        return Response({"job": job.pk, "page": page})
+
+
+class RigCheck(_View):
+    def post(self, request: Request, pk: UUID) -> Response:
+        rigs.take_in_files(rig := find(Rig, request, pk))
+        return Response({"job": None, "page": rig.get_absolute_url()})
 
 
 def _piece(request: Request) -> tuple[Upload, int]:

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -11,11 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from apps.recordings.contents import by_parent
 from surgvision.errors import InputError
 from surgvision.formats.archive import confined, unpack
+from surgvision.formats.images import images_by_stem
 from surgvision.formats.manifest import MANIFEST, REFERENCE, Manifest, read_manifest, write_manifest
 
 MAX_FILE_BYTES = 10**12
+_MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,17 @@ class RecordingFiles:
             for path in (top, *top.rglob("*"))
         ]
         return sorted(path.relative_to(self.folder).as_posix() for path in paths if path.is_file())
+
+    def listing(self) -> list[tuple[str, int, int]]:
+        """For a page: the name, bytes and count of each file, or of each folder of many."""
+        rows = []
+        for folder, names in by_parent(self.names()).items():
+            sizes = {name: (self.folder / name).stat().st_size for name in names}
+            if len(names) > _MOST_LISTED and folder != ".":
+                rows.append((f"{folder}/", sum(sizes.values()), len(names)))
+            else:
+                rows += [(name, size, 1) for name, size in sizes.items()]
+        return rows[:50]
 
     def unfinished(self) -> Iterator[tuple[str, int]]:
         """The name of each upload that stopped part way, and the bytes received."""
@@ -84,30 +99,54 @@ class RecordingFiles:
                 self._put(part, upload.path)
         return received
 
-    def unpack_archives(self) -> None:
-        for archive in [self.folder / name for name in self.names() if is_archive(name)]:
+    def unpack_archives(self, *, apart: bool = False) -> None:
+        """Several go into a folder each, as one does if they are to be kept `apart`."""
+        archives = [self.folder / name for name in self.names() if is_archive(name)]
+        for archive in archives:
+            into = Path(archive.stem if apart or len(archives) > 1 else "")
             with tempfile.TemporaryDirectory(dir=self._root) as scratch:
                 try:
                     unpack(archive, Path(scratch))
                 except InputError:
-                    self._set_aside(
-                        archive
-                    )  # so that it does not fail the check of what replaces it
+                    self._set_aside(archive)  # or it would fail the check of what replaces it
                     raise
                 for path in [path for path in Path(scratch).rglob("*") if path.is_file()]:
-                    self._put(path, path.relative_to(scratch).as_posix())
+                    self._put(path, (into / path.relative_to(scratch)).as_posix())
+        for archive in archives:
             archive.unlink()
+
+    def take(self, source: Path, name: str, *, link: bool = False) -> None:
+        """A copy. Stored files never change, so one of those can be a `link` instead."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._root) as scratch:
+            copy = Path(scratch, "copy")
+            if link:
+                copy.hardlink_to(source)
+            else:
+                shutil.copyfile(source, copy)
+            self._put(copy, name)
+
+    def rearrange(self, names: dict[str, str]) -> None:
+        """Keeps only these files, under their new names."""
+        with tempfile.TemporaryDirectory(dir=self._root) as scratch:
+            arranged = RecordingFiles(Path(scratch))
+            for old, new in names.items():
+                arranged.take(self.folder / old, new, link=True)
+            if self.reference.exists():
+                self._set_aside(self.reference)
+            self.folder.rename(Path(scratch, "before"))
+            arranged.folder.rename(self.folder)
 
     def has_manifest(self) -> bool:
         return (self.folder / MANIFEST).is_file()
 
     def require_manifest(self) -> Manifest:
-        """A lone file is taken for a video. A manifest may name nothing outside the folder."""
-        if not self.has_manifest() and len(names := self.names()) == 1:
-            self.save_manifest(Manifest(video=names[0]))
+        """A manifest may name nothing outside the folder."""
         if not self.has_manifest():
             raise InputError(f"There is no {MANIFEST}. Describe the files and tools in the form.")
-        return read_manifest(self.folder / MANIFEST, allow=confined)
+        return read_manifest(
+            self.folder / MANIFEST, allow=lambda name: name == "." or confined(name)
+        )
 
     def save_manifest(self, manifest: Manifest) -> None:
         write_manifest(self._root / MANIFEST, manifest)
@@ -117,8 +156,10 @@ class RecordingFiles:
         """Named after the files, so that a new calibration does not convert the video again."""
         facts: list[object] = [manifest.frame_rate_hz] if manifest.frame_rate_hz else []
         for name in manifest.video_parts:
-            stat = (self.folder / name).stat()
-            facts += [name, stat.st_size, stat.st_mtime_ns]
+            part = self.folder / name
+            facts.append(name)
+            for path in images_by_stem(part).values() if part.is_dir() else [part]:
+                facts += [path.stat().st_size, path.stat().st_mtime_ns]
         return self.proxies / _digest(*facts)
 
     def _put(self, source: Path, name: str) -> None:
@@ -149,3 +190,10 @@ def is_archive(name: str) -> bool:
 
 def _digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def download_name(name: object, suffix: str) -> str:
+    """In any script, without what a path or a header would take for syntax."""
+    return (
+        re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", str(name)).strip(". ")[:80] or "surgweb"
+    ) + suffix

@@ -1,129 +1,182 @@
-"""The facts of recording.toml, as a form."""
+"""The facts of rig.toml and recording.toml, as forms."""
 
-import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django import forms
 from pydantic import ValidationError
 
+from apps.projects.models import Project
+from apps.recordings.contents import Contents
+from apps.recordings.fields import NumberField, PairField, PlainForm, VectorField, sensor_field
 from apps.recordings.files import RecordingFiles
+from apps.recordings.tables import Tables
 from surgvision.errors import InputError
-from surgvision.formats.manifest import MANIFEST, MAX_TOOLS, Manifest, read_manifest
+from surgvision.formats.manifest import MAX_TOOLS, Manifest, Setup
 from surgvision.formats.sections import explain
-from surgvision.formats.tracker_log import sensor_names
 
-_USUAL_SUFFIXES = {
-    "video": (".mp4", ".avi", ".mov", ".mkv", ".ts", ".mpg", ".mpeg", ".m4v", ".webm"),
-    "tracker_log": (".tsv", ".csv"),
-    "camera": (".yml", ".yaml", ".xml"),
-    "hand_eye": (".txt",),
-}
-_SENSOR = forms.TextInput({"list": "sensors", "autocomplete": "off"})
+_THEN = "//"  # joins the parts of a video in one choice; no file's name holds it
+Described = TypeVar("Described", bound=Setup)
 
 
-class NumberField(forms.FloatField):
-    """Takes a decimal comma as well as a point."""
-
-    widget = forms.TextInput({"inputmode": "decimal"})
-
-    def to_python(self, value: Any) -> Any:
-        return super().to_python(str(value or "").replace(",", ".").replace("−", "-").strip())
-
-
-class VectorField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return "  ".join(map(str, value)) if isinstance(value, tuple | list) else value
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(self.prepare_value(initial), data)
-
-    def clean(self, value: Any) -> Any:
-        text = super().clean(value).strip("[]() ")
-        parts = re.split(r",?[;\s]+", text)
-        parts = parts if len(parts) == 3 else text.split(",")
-        if len(parts) != 3:
-            raise forms.ValidationError("Give three numbers, x y z, with spaces between them.")
-        return [NumberField().clean(part) for part in parts]
-
-
-class ToolForm(forms.Form):
+class ToolForm(PlainForm):
     name = forms.CharField(max_length=200)
-    sensor = forms.CharField(max_length=200, widget=_SENSOR)
+    sensor = sensor_field("Sensor", required=True)
     tip_mm = VectorField(label="Tip, x y z (mm)")
     axis = VectorField(label="Axis, x y z")
     diameter_mm = NumberField(label="Diameter (mm)")
 
 
-class FilesForm(forms.Form):
-    video = forms.ChoiceField()
-    tracker_log = forms.ChoiceField(
-        required=False,
-        help_text="From NDI Track. Without a log, a recording can be tracked but not labelled.",
+class SetupForm(PlainForm):
+    camera = forms.ChoiceField(
+        required=False, label="Camera calibration", help_text="From OpenCV, ROS or scikit-surgery."
     )
-    camera = forms.ChoiceField(required=False, label="Camera calibration", help_text="From OpenCV.")
+    camera_size = PairField(
+        required=False,
+        label="Calibrated at (px)",
+        help_text="Such as 1920 × 1080, if the calibration's file does not say.",
+    )
     hand_eye = forms.ChoiceField(
         required=False,
         label="Hand-eye calibration",
-        help_text="4×4, from the scope's sensor to the camera, in mm.",
+        help_text="From the scope's sensor to the camera: 4×4 in mm, or Slicer's .h5 or .tfm.",
     )
-    scope = forms.CharField(required=False, label="Sensor on the scope", widget=_SENSOR)
+    scope = sensor_field("Sensor on the scope")
+    image_to_probe = forms.ChoiceField(
+        required=False, label="Ultrasound calibration", help_text="From the image to the probe."
+    )
+    probe = sensor_field("Sensor on the ultrasound probe")
+    mapping = forms.ChoiceField(
+        required=False,
+        label="Column mapping",
+        help_text="For a log that is neither from NDI nor a PLUS or Slicer sequence.",
+    )
+
+    def clean(self) -> None:
+        for pair in (("scope", "hand_eye"), ("probe", "image_to_probe")):
+            for name, other in (pair, pair[::-1]):
+                if self.cleaned_data.get(other) and self.cleaned_data.get(name) == "":
+                    self._require_with(name, other)
+
+    def _require_with(self, name: str, other: str) -> None:
+        self.add_error(name, f"“{self[other].label}” needs this too.")
+
+
+class RecordingForm(SetupForm):
+    video = forms.ChoiceField()
+    frame_rate_hz = NumberField(
+        required=False, label="Frames per second", help_text="For a folder of frames."
+    )
+    tracker_log = forms.ChoiceField(
+        required=False, help_text="Without a log, a recording can be tracked but not labelled."
+    )
     clock_offset_s = NumberField(
         required=False,
         label="Clock offset (s)",
         help_text="From the log's first sample to the first frame. Leave empty to have it found.",
     )
+    field_order = ["video", "frame_rate_hz", "tracker_log", "mapping", "clock_offset_s"]
+
+    def clean_video(self) -> str | list[str]:
+        name: str = self.cleaned_data["video"]
+        return name.split(_THEN) if _THEN in name else name
 
     def clean(self) -> None:
         for name in ("camera", "hand_eye", "scope") if self.cleaned_data.get("tracker_log") else ():
             if not self.cleaned_data.get(name):
-                self.add_error(name, "A tracker log needs this too.")
+                self._require_with(name, "tracker_log")
 
 
-class Description:
-    """Both forms, filled in from the manifest or else from the files' names."""
+class _Description(Generic[Described]):
+    """A form and its rows of tools, filled in from what is stored or else from the files' names."""
 
-    def __init__(self, files: RecordingFiles, data: Any) -> None:
-        names = [name for name in files.names() if name != MANIFEST]
-        self._stored: dict[str, Any] = {}
-        with suppress(InputError):
-            self._stored = read_manifest(files.folder / MANIFEST).model_dump(exclude_none=True)
-        scope = self._stored.get("scope", {})
-        initial = _guesses(names) | self._stored | scope | {"scope": scope.get("sensor")}
-        self.files = FilesForm(data, initial=initial, label_suffix="")
-        for role in _USUAL_SUFFIXES:
-            self.files.fields[role].choices = [("", "None"), *zip(names, names, strict=True)]  # type: ignore[attr-defined]
-        tools = self._stored.get("tools", [])
-        logs = [name for name in names if name.lower().endswith((".tsv", ".csv", ".txt"))][:20]
-        self.sensors = [sensor for name in logs for sensor in sensor_names(files.folder / name)]
+    form: type[SetupForm]
+    kind: type[Described]
+
+    def __init__(
+        self, project: Project, files: RecordingFiles, stored: dict[str, Any], data: Any
+    ) -> None:
+        self._stored, self.contents = stored, Contents(files.names())
+        self.tables = Tables(project, files.folder, self.contents.logs, stored.get("mapping"))
+        self.sensors = self.tables.sensor_names()
+        self.files = self.form(data, initial=self._initial())
+        for name in ("camera", "hand_eye", "image_to_probe"):
+            self.files.offer(name, self.contents.files)
+        self.files.offer("mapping", self.tables.choices())
+        tools = stored.get("tools", [])
         spare = max(len(self.sensors) - 1 - len(tools), 1 if tools else 2)
         formset = forms.formset_factory(
             ToolForm, extra=spare, max_num=MAX_TOOLS, can_delete=True, can_delete_extra=False
         )
-        self.tools = formset(data, initial=tools, form_kwargs={"label_suffix": ""})
+        self.tools = formset(data, initial=tools)
 
-    def manifest(self) -> Manifest | None:
+    def _initial(self) -> dict[str, Any]:
+        scope, probe = self._stored.get("scope", {}), self._stored.get("probe", {})
+        sensors = {"scope": scope.get("sensor"), "probe": probe.get("sensor")}
+        known = self.contents.guesses() | self._stored | scope | probe | sensors
+        return known | {"mapping": self.tables.suggestion()}
+
+    def result(self) -> Described | None:
         """None if something is wrong, which the forms then show."""
         if not all([self.files.is_valid(), self.tools.is_valid()]):
             return None
         given = {
             name: None if value == "" else value for name, value in self.files.cleaned_data.items()
         }
-        sensor, hand_eye = given.pop("scope"), given.pop("hand_eye")
-        given["scope"] = {"sensor": sensor, "hand_eye": hand_eye} if sensor and hand_eye else None
+        for part, file in (("scope", "hand_eye"), ("probe", "image_to_probe")):
+            table = {"sensor": given[part], file: given.pop(file)}
+            given[part] = table if all(table.values()) else None
         rows = [dict(form.cleaned_data) for form in self.tools if form.cleaned_data]
         given["tools"] = [row for row in rows if not row.pop("DELETE", False)]
+        given["mapping"] = self.tables.mapping(given["mapping"])
         try:
-            return Manifest.model_validate(self._stored | given)
+            return self.kind.model_validate(self._stored | given)
         except ValidationError as error:
             self.files.add_error(None, f"{explain(error).capitalize()}.")
             return None
 
 
-def _guesses(names: list[str]) -> dict[str, Any]:
-    """A file for each role that exactly one file fits."""
-    fitting = {
-        role: [name for name in names if name.lower().endswith(suffixes)]
-        for role, suffixes in _USUAL_SUFFIXES.items()
-    }
-    return {role: found[0] for role, found in fitting.items() if len(found) == 1}
+class RigDescription(_Description[Setup]):
+    form, kind = SetupForm, Setup
+
+
+class RecordingDescription(_Description[Manifest]):
+    form, kind = RecordingForm, Manifest
+
+    def __init__(
+        self, project: Project, files: RecordingFiles, rig_facts: dict[str, Any], data: Any
+    ) -> None:
+        stored: dict[str, Any] = {}
+        with suppress(InputError):
+            stored = files.require_manifest().model_dump(exclude_none=True)
+        super().__init__(project, files, stored | rig_facts, data)
+        contents, video = self.contents, stored.get("video")
+        joined = [
+            (_THEN.join(parts), f"One after another: {', '.join(parts)}")
+            for parts in (contents.videos, video)
+            if isinstance(parts, list) and len(parts) > 1
+        ]
+        folders = [
+            (name, "The frames" if name == "." else f"The frames in {name}")
+            for name in contents.frame_folders
+        ]
+        self.files.offer("video", [*joined, *folders, *contents.files], "Choose…")
+        self.files.offer("tracker_log", contents.files)
+        if isinstance(video, list):
+            self.files.initial["video"] = _THEN.join(video)
+        if not folders:
+            del self.files.fields["frame_rate_hz"]
+
+    def result(self) -> Manifest | None:
+        manifest = super().result()
+        if manifest and manifest.tracker_log in self.tables.found and not manifest.mapping:
+            self.files.add_error("mapping", f"Map the columns of {manifest.tracker_log} first.")
+        elif (
+            manifest
+            and manifest.video in self.contents.frame_folders
+            and not manifest.frame_rate_hz
+        ):
+            self.files.add_error("frame_rate_hz", "A folder of frames needs this.")
+        else:
+            return manifest
+        return None

@@ -1,14 +1,19 @@
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from django.db import models, transaction
 
 from apps.jobs import lifecycle
-from apps.jobs.models import Job
+from apps.jobs.models import Job, Output
 from apps.projects.models import Owned, Project, User
 from apps.projects.storage import stored
 from apps.recordings.files import RecordingFiles
 from surgvision.errors import InputError
+from surgvision.formats.images import IMAGE_SUFFIXES
+from surgvision.formats.manifest import Setup
+from surgvision.formats.mapping import Mapping
 from surgvision.options import Options
+
+_VERBS = {"check": "Check", "synthesise": "Make", "import": "Import"}
 
 
 class Case(Owned):
@@ -30,6 +35,45 @@ class Case(Owned):
         )[0]
 
 
+class ColumnMapping(Owned):
+    """How to read the tables that one of the lab's programs writes."""
+
+    facts = models.JSONField()
+
+    @property
+    def mapping(self) -> Mapping:
+        return Mapping(**self.facts)
+
+
+class Rig(Owned):
+    """A scope, its tools and their calibrations, which many recordings share."""
+
+    facts = models.JSONField(default=dict)
+
+    @property
+    def files(self) -> RecordingFiles:
+        return RecordingFiles(stored("rigs", self.pk))
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(**self.facts)
+
+    @property
+    def is_complete(self) -> bool:
+        return {"camera", "scope", "tools"} <= self.facts.keys()
+
+    def calibration_jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(inputs__object_id=self.pk).select_related("calibration")
+
+
+class Calibration(Output):
+    rig = models.ForeignKey(Rig, models.PROTECT)
+    report = models.JSONField()
+
+    def get_absolute_url(self) -> str:
+        return self.rig.get_absolute_url()
+
+
 class Recording(Owned):
     case = models.ForeignKey(
         Case, models.PROTECT, null=True
@@ -38,6 +82,7 @@ class Recording(Owned):
         Job, models.PROTECT, null=True, related_name="+"
     )  # of today's files
     facts = models.JSONField(default=dict)  # from the last check that passed
+    rig = models.ForeignKey(Rig, models.SET_NULL, null=True)  # its files are copied, not shared
 
     @property
     def files(self) -> RecordingFiles:
@@ -59,10 +104,12 @@ class Recording(Owned):
         return Job.objects.filter(inputs__object_id=self.pk)
 
     @transaction.atomic
-    def start_check(self, user: User | None, task: str = "check") -> Job:
-        name = f"Check {self}" if task == "check" else f"Make {self}"
+    def start_check(
+        self, user: User | None, task: str = "check", options: Options = Options()
+    ) -> Job:
+        name = f"{_VERBS[task]} {self}"
         self.check_job = job = lifecycle.launch(
-            task, name, [self], Options(), user, queue=Job.Queue.CPU
+            task, name, [self], options, user, queue=Job.Queue.CPU
         )
         self.save(update_fields=["check_job"])
         return job
@@ -77,6 +124,11 @@ class Recording(Owned):
             raise InputError(
                 "Labels or results were made from this video. Upload another as a new recording."
             )
+
+    def is_of_video(self, path: PurePosixPath) -> bool:
+        video = self.facts.get("video", [])
+        parts = {PurePosixPath(name) for name in ([video] if isinstance(video, str) else video)}
+        return path in parts or (path.parent in parts and path.suffix.lower() in IMAGE_SUFFIXES)
 
     def require_same_video(self, video: str | list[str]) -> None:
         if video != self.facts.get("video"):

@@ -1,19 +1,19 @@
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.jobs.models import Job
-from apps.projects.access import find, render_detail, render_list, signed_in
+from apps.projects.access import find, render_detail, render_list
 from apps.projects.models import Project
 from apps.projects.storage import send_file
-from apps.recordings.forms import Description
+from apps.recordings import rigs
 from apps.recordings.models import Recording
-from surgvision.errors import InputError
 from surgvision.formats.chunks import CHUNK_FRAMES, OVERLAYS
 from surgvision.options import TrainOptions
 
@@ -21,21 +21,22 @@ from surgvision.options import TrainOptions
 def recordings(request: HttpRequest, pk: UUID) -> HttpResponse:
     project = find(Project, request, pk)
     running = project.jobs.filter(state=Job.State.RUNNING).first()
-    return render_list(
-        request, project, Recording.objects.select_related("case", "check_job"), running=running
-    )
+    rows = Recording.objects.select_related("case", "check_job")
+    is_checking = rows.filter(project=project, check_job__state__in=Job.ACTIVE).exists()
+    return render_list(request, project, rows, running=running, is_checking=is_checking)
 
 
 def upload(request: HttpRequest, pk: UUID) -> HttpResponse:
-    context = {"project": find(Project, request, pk), "section": "recordings"}
-    return render(request, "recordings/upload.html", context)
+    project = find(Project, request, pk)
+    context = {"project": project, "section": "recordings", "rigs": rigs.usable(project)}
+    return render(
+        request, "recordings/upload.html", context | {"can_import": bool(settings.IMPORT_DIRS)}
+    )
 
 
 def recording(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = find(Recording, request, pk)
-    files = [
-        (name, (found.files.folder / name).stat().st_size) for name in found.files.names()[:50]
-    ]
+    files = found.files.listing()
     if not found.is_ready:
         return render_detail(request, found, "unready", files=files)
     overlays = reverse("recording-overlays", args=[pk, 0]) if found.has_log else None
@@ -61,22 +62,6 @@ def viewer_settings(
         "size": found.facts["size"],
         "tools": [tool["name"] for tool in tools],
     }
-
-
-def describe(request: HttpRequest, pk: UUID) -> HttpResponse:
-    found = find(Recording, request, pk)
-    description = Description(found.files, request.POST or None)
-    if manifest := description.manifest():
-        try:
-            found.require_idle()
-            found.require_same_video(manifest.video)
-        except InputError as error:
-            description.files.add_error(None, str(error))
-        else:
-            found.files.save_manifest(manifest)
-            found.start_check(signed_in(request))
-            return redirect(found)
-    return render_detail(request, found, "describe", description=description)
 
 
 def proxy(request: HttpRequest, pk: UUID, name: str) -> HttpResponseBase:

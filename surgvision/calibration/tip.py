@@ -11,7 +11,9 @@ from surgvision.calibration.options import TipOptions
 from surgvision.errors import InputError
 from surgvision.formats.mapping import Mapping
 from surgvision.formats.scikit_surgery import read_poses
+from surgvision.formats.suffixes import SLICER_TRANSFORM_SUFFIXES
 from surgvision.formats.tracker_log import read_log
+from surgvision.formats.transform import read_transform
 from surgvision.geometry.poses import Sensor, TrackerLog, invert
 
 _FEWEST_POSES = 5
@@ -20,10 +22,12 @@ _FEWEST_POSES = 5
 def calibrate_tip(
     source: Path, options: TipOptions = TipOptions(), mapping: Mapping | None = None
 ) -> dict[str, Any]:
-    """`source` is a log, or a folder with a 4×4 for each pose of a pivot.
+    """`source` is a log, a folder with a 4×4 for each pose of a pivot, or Slicer's own result.
 
     The residual is the root mean square over the coordinates.
     """
+    if source.suffix.lower() in SLICER_TRANSFORM_SUFFIXES:
+        return {"method": "transform", "tip_mm": read_transform(source)[:3, 3].round(3).tolist()}
     if source.is_dir():
         if options.stylus:
             raise InputError(f"{source.name} holds one sensor's poses. A stylus needs a log.")

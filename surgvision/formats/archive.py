@@ -1,5 +1,6 @@
 """Zip archives, in and out."""
 
+import posixpath
 import shutil
 import zipfile
 import zlib
@@ -7,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from surgvision.errors import InputError
-from surgvision.formats.manifest import MANIFEST
 
 MAX_FILES, MAX_DEPTH, MAX_NAME_BYTES = 1_000_000, 8, 200
+MAX_EXPANSION, _ANY_ZIP_BYTES = 200, 10**9
 
 
 def confined(name: str) -> PurePosixPath:
@@ -34,15 +35,11 @@ def confined(name: str) -> PurePosixPath:
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Unpacks one recording, without whatever folders it was wrapped in."""
+    """Without whatever folders the contents were wrapped in."""
     try:
         with zipfile.ZipFile(archive) as opened:
             members = _members(opened, archive.name)
-            if (
-                sum(member.file_size for member in members.values())
-                > shutil.disk_usage(folder).free
-            ):
-                raise InputError(f"{archive.name} unpacks to more than the free space on the disk.")
+            _require_room(archive, sum(member.file_size for member in members.values()), folder)
             for path, member in members.items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 with opened.open(member) as source, (folder / path).open("wb") as target:
@@ -54,11 +51,23 @@ def unpack(archive: Path, folder: Path) -> None:
         RuntimeError,
         FileExistsError,
         IsADirectoryError,
+        NotADirectoryError,
+        NotImplementedError,
     ):
         raise InputError(
             f"{archive.name} cannot be unpacked: it is damaged, encrypted or not a zip file. "
             "Zip the folder again, or upload the folder itself."
         ) from None
+
+
+def _require_room(archive: Path, unpacked: int, folder: Path) -> None:
+    if unpacked > max(_ANY_ZIP_BYTES, MAX_EXPANSION * archive.stat().st_size):
+        raise InputError(
+            f"{archive.name} unpacks to over 1 GB and over {MAX_EXPANSION} times its own size. "
+            "Upload the folder itself."
+        )
+    if unpacked > shutil.disk_usage(folder).free:
+        raise InputError(f"{archive.name} unpacks to more than the free space on the disk.")
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -68,21 +77,8 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
         confined(_name(member)): member for member in archive.infolist() if not member.is_dir()
     }
     members = {path: member for path, member in members.items() if not path.name.startswith(".")}
-    manifests = [path for path in members if path.name == MANIFEST]
-    if len(manifests) > 1:
-        raise InputError(f"{name} holds {len(manifests)} recordings. Upload them one at a time.")
-    root = min(
-        (path.parent for path in manifests or members),
-        key=lambda path: len(path.parts),
-        default=PurePosixPath(),
-    )
-    if not manifests and not all(path.is_relative_to(root) for path in members):
-        root = PurePosixPath()
-    return {
-        path.relative_to(root): member
-        for path, member in members.items()
-        if path.is_relative_to(root)
-    }
+    root = PurePosixPath(posixpath.commonpath([str(path.parent) for path in members] or [""]))
+    return {path.relative_to(root): member for path, member in members.items()}
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -51,11 +51,11 @@ def images_by_stem(folder: Path) -> dict[str, Path]:
     for stem, count in Counter(path.stem for path in paths).most_common(1):
         if count > 1:
             raise InputError(f"{folder} has {count} images named {stem}. Keep one of them.")
-    return {path.stem: path for path in sorted(paths, key=_natural_order)}
+    return {path.stem: path for path in sorted(paths, key=lambda path: natural_order(path.stem))}
 
 
-def _natural_order(path: Path) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.stem)]
+def natural_order(name: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 def image_size(path: PurePath, content: IO[bytes]) -> Size:

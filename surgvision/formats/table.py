@@ -29,6 +29,9 @@ class Table:
         """Each sample is four rows of four numbers, which count as sixteen columns."""
         return self.columns is MATRIX_COLUMNS
 
+    def has(self, columns: list[str]) -> bool:
+        return {plain(_tidy(name)) for name in columns} <= set(map(plain, self.columns))
+
     def index(self, column: str) -> int:
         names = list(map(plain, self.columns))
         if (wanted := plain(_tidy(column))) not in names:
@@ -108,7 +111,7 @@ def _names(header: list[str], width: int) -> list[str]:
 
 
 def _tidy(name: str) -> str:
-    return " ".join(name.lstrip("#%").split())[:150]
+    return " ".join(name.lstrip("#%").replace(",", " ").split())[:150]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from django.urls import reverse
 
-from apps.recordings.forms import VectorField
+from apps.recordings.fields import VectorField
 from apps.results import pipelines
 from surgvision.formats.manifest import MANIFEST, read_manifest
 from surgvision.options import LabelOptions

@@ -4,9 +4,12 @@ import shutil
 
 from apps.jobs.lifecycle import Publish
 from apps.jobs.models import Job
+from apps.recordings import intake, server_folders
+from apps.recordings.contents import separate_by_folder
 from apps.recordings.models import Case, Recording
 from surgvision.errors import InputError
 from surgvision.progress import Progress
+from workers.steps import rigs
 
 
 def check(job: Job, progress: Progress) -> Publish:
@@ -17,6 +20,8 @@ def check(job: Job, progress: Progress) -> Publish:
     recording = job.inputs_of(Recording).get()
     progress.advance("Reading the files", 0)
     recording.files.unpack_archives()
+    intake.separate(recording, separate_by_folder(recording.files.names()), job.launched_by)
+    intake.describe_unasked(recording)
     recording.require_same_video(recording.files.require_manifest().video)
     opened = open_recording(recording.files.folder)
     proxy = recording.files.proxy_folder(opened.manifest)
@@ -42,6 +47,12 @@ def synthesise(job: Job, progress: Progress) -> Publish:
     return check(job, progress.within(0.8, 1))
 
 
+def import_folder(job: Job, progress: Progress) -> Publish:
+    files = job.inputs_of(Recording).get().files
+    server_folders.copy(job.options["source"], files, progress.stage("Copying the files", 0, 0.3))
+    return check(job, progress.within(0.3, 1))
+
+
 def checked_recording(job: Job) -> Recording:
     """A retried job may find other files than it was launched on."""
     recording = job.inputs_of(Recording).get()
@@ -52,4 +63,4 @@ def checked_recording(job: Job) -> Recording:
     return recording
 
 
-STEPS = {"check": check, "synthesise": synthesise}
+STEPS = {"check": check, "synthesise": synthesise, "import": import_folder, **rigs.STEPS}

@@ -32,9 +32,12 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, name):
     assert not (tmp_path / "escaped").exists()
 
 
-def test_two_recordings_in_one_archive_are_refused(tmp_path):
-    with pytest.raises(InputError, match="2 recordings"):
-        unpacked(tmp_path, "a/recording.toml", "b/recording.toml")
+def test_an_archive_that_would_swell_is_refused_unopened(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a", "a")
+        archive.getinfo("a").file_size = 2 * 10**9
+    with pytest.raises(InputError, match="200 times its own size"):
+        unpack(tmp_path / "a.zip", tmp_path)
 
 
 def test_a_streamed_zip_opens(tmp_path):
