@@ -11,7 +11,10 @@ from tests.installation import Installation
 from tests.needs import missing
 from tests.samples import SCENE
 
-pytest_plugins = [f"tests.apps.rows.{area}" for area in ("tracking", "graphs", "exchange")]
+pytest_plugins = [
+    "tests.graph_samples",
+    *(f"tests.apps.rows.{area}" for area in ("tracking", "graphs", "exchange")),
+]
 
 hypothesis.settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True)
 hypothesis.settings.load_profile("quick")

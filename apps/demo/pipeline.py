@@ -2,22 +2,41 @@
 
 from django.db import transaction
 
+from apps.graphs import pipelines as graphs
+from apps.graphs.models import GraphDataset, GraphModel
+from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job
 from apps.projects.models import Project, User
 from apps.recordings.models import Recording
 from apps.results.pipelines import analyse
-from surgvision.options import LabelOptions, TrainOptions
+from surgvision.graphs.options import GraphTrainOptions
+from surgvision.options import LabelOptions, Options, TrainOptions
 
 DEMO_PROJECT = "Synthetic demo"
 _DEMO_LABELLING, _DEMO_TRAINING = LabelOptions(effort=0.6), TrainOptions(minutes=1)
+_DEMO_GRAPHS = GraphTrainOptions(minutes=0.8, validation=("Synthetic operation 4",))
 
 
 @transaction.atomic
 def demo(project: Project, user: User | None) -> Job:
     recording = Recording.objects.create(project=project, name="Synthetic recording")
     first = recording.start_check(user, "synthesise")
-    analyse([recording], _DEMO_LABELLING, _DEMO_TRAINING, user)
+    tracked = analyse([recording], _DEMO_LABELLING, _DEMO_TRAINING, user)[-1]
+    _interactions(project, user, tracked)
     return first
+
+
+def _interactions(project: Project, user: User | None, after: Job) -> None:
+    recording = Recording.objects.create(project=project, name="Synthetic operation")
+    dataset = GraphDataset.objects.create(project=project, name="Synthetic operations")
+    inputs, name = [recording, dataset], f"Make {dataset}"
+    recording.check_job = launch(
+        "graph-synthesise", name, inputs, Options(), user, queue=Job.Queue.CPU
+    )
+    recording.save(update_fields=["check_job"])
+    imported = graphs.start_import(dataset, user, [recording.check_job])
+    trained = graphs.train(dataset, _DEMO_GRAPHS, user, after=[imported, after])
+    graphs.graph_recording(recording, GraphModel.promised_by(trained), user)
 
 
 @transaction.atomic

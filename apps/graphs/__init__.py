@@ -1,0 +1,1 @@
+"""Who does what to which tissue: datasets, marks, models and timelines."""

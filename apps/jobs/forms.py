@@ -46,6 +46,8 @@ def _field(option: FieldInfo) -> forms.Field:
         return forms.ChoiceField(
             choices=[(each, each) for each in get_args(option.annotation)], **common
         )
+    if get_origin(option.annotation) is tuple:  # the form gives the choices
+        return forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, **common)
     kinds: dict[Any, type[forms.Field]] = {
         bool: forms.BooleanField,
         int: forms.IntegerField,

@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from surgvision.arrays import Array
 from surgvision.graphs.scenes import Node, Scene, Vocabulary, overlaps
+from surgvision.graphs.words import NO_TARGET
 
 _SAME_TOOL = 0.5
 
@@ -92,13 +93,11 @@ def score_graphs(
 
 
 def _tools(scene: Scene, vocabulary: Vocabulary) -> list[_Tool]:
-    shape = (len(vocabulary.interactions), max(1, len(vocabulary.tissues)))
+    tissues = (*vocabulary.tissues, NO_TARGET)
+    shape = (len(vocabulary.interactions), len(tissues))
     tools = {index: _Tool(scene.nodes[index], np.zeros(shape)) for index in scene.indices("tool")}
     for edge in scene.edges:
-        tissue, scores = (
-            vocabulary.tissues.index(scene.nodes[edge.tissue].name),
-            tools[edge.tool].scores,
-        )
+        tissue, scores = tissues.index(scene.nodes[edge.tissue].name), tools[edge.tool].scores
         scores[:, tissue] = np.maximum(
             scores[:, tissue], [edge.scores.get(name, 0) for name in vocabulary.interactions]
         )

@@ -5,23 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from surgvision.errors import InputError
-from surgvision.formats.graph_files import Member, checked_box
+from surgvision.formats.graph_files import MALFORMED, Member, cause_of, checked_box
 from surgvision.graphs.scenes import Edge, GraphDataset, Node, Scene, Vocabulary
 from surgvision.graphs.words import plain_name
 
 _IDLE = "null_verb"
 _KINDS = ("instrument", "verb", "target")
 _USUAL_SIZE = (854, 480)
-_MALFORMED = (
-    ValueError,
-    KeyError,
-    TypeError,
-    AttributeError,
-    IndexError,
-    RecursionError,
-    InputError,
-)
 Names = dict[str, dict[int, str]]
 
 
@@ -48,8 +38,8 @@ def read_cholect50(name: str, files: list[Member]) -> GraphDataset:
             scenes, left_out = _sequence(
                 file.path.stem, labels, names, frames[file.path.stem], has_frames
             )
-        except _MALFORMED as error:
-            problems.append(f"{file.path}: not CholecT50 labels ({_cause(error)}).")
+        except MALFORMED as error:
+            problems.append(f"{file.path}: not CholecT50 labels ({cause_of(error)}).")
             continue
         sequences[file.path.stem] = scenes
         problems += [f"{file.path}, {each}." for each in left_out]
@@ -81,8 +71,8 @@ def _sequence(
             scenes.append(
                 _labelled(scene, rows_by_frame[number], names) if number in rows_by_frame else scene
             )
-        except _MALFORMED as error:
-            problems.append(f"frame {number}: {_cause(error)}")
+        except MALFORMED as error:
+            problems.append(f"frame {number}: {cause_of(error)}")
     return scenes, problems
 
 
@@ -115,7 +105,3 @@ def _labelled(scene: Scene, rows: list[list[float]], names: Names) -> Scene:
             acts[tool, target][names["verb"][int(row[7])]] = 1.0
     edges = tuple(Edge(*pair, scores) for pair, scores in acts.items())
     return replace(scene, nodes=tuple(nodes), edges=edges, is_labelled=True)
-
-
-def _cause(error: Exception) -> str:
-    return f"{error} is not defined" if isinstance(error, KeyError) else str(error).rstrip(".")

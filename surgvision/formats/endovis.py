@@ -1,17 +1,19 @@
 """The EndoVis 2018 graph layout: seq_N/xml/frameNNN.xml, and seq_N/left_frames/frameNNN.png."""
 
 from collections import defaultdict
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from surgvision.arrays import Size
 from surgvision.errors import InputError
 from surgvision.formats.graph_files import Member, checked_box
+from surgvision.graphs.moments import Moment
 from surgvision.graphs.scenes import Edge, GraphDataset, Node, Scene, Vocabulary
-from surgvision.graphs.words import PRESET_INTERACTIONS, plain_name
+from surgvision.graphs.words import NO_TARGET, PRESET_INTERACTIONS, plain_name
 
 _USUAL_SIZE = (1280, 1024)
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
 def is_label(file: Member) -> bool:
@@ -78,7 +80,7 @@ def _scene(file: Member, sequence: str, frame: Member | None) -> Scene:
     acts: dict[int, dict[str, float]] = defaultdict(dict)
     for element in root.findall("objects"):
         name = plain_name(_text(element, "name"))
-        corners = [_number(element, f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")]
+        corners = [_number(element, f"bndbox/{side}") for side in _SIDES]
         # The first object is the tissue. A tool that is listed again does two things at once.
         node = Node("tool" if nodes else "tissue", name, checked_box(corners, size, name))
         if node not in nodes:
@@ -109,3 +111,27 @@ def _number(element: Element, path: str) -> float:
     if not abs(number) < 1e6:
         raise ValueError(f"<{path}> is not a number of pixels")
     return number
+
+
+def endovis_xml(moment: Moment, size: Size) -> bytes:
+    """One frame's XML. The layout has one tissue, so only the one most acted on is written."""
+    tools = [each for each in moment.things if each.kind == "tool" and each.box and each.acts]
+    tissues = [each for each in moment.things if each.kind == "tissue"]
+    targets = [tool.target for tool in tools if tool.target]
+    name = max(targets, key=targets.count, default=tissues[0].name if tissues else NO_TARGET)
+    box = next((each.box for each in tissues if each.name == name), None) or (0, 0, *size)
+    objects = [(name, PRESET_INTERACTIONS[0], box)]
+    objects += [(tool.name, act, tool.box or box) for tool in tools for act in tool.acts]
+
+    def add(parent: Element, tag: str, **children: object) -> Element:
+        element = SubElement(parent, tag)
+        for child, value in children.items():
+            SubElement(element, child).text = str(value)
+        return element
+
+    root = Element("annotation")
+    add(root, "size", width=size[0], height=size[1])
+    for name, act, box in objects:
+        sides = dict(zip(_SIDES, map(round, box), strict=True))
+        add(add(root, "objects", name=name, interaction=act), "bndbox", **sides)
+    return bytes(tostring(root, "utf-8"))

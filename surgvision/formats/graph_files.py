@@ -20,6 +20,15 @@ from surgvision.formats.images import IMAGE_SUFFIXES, image_size, read_image
 from surgvision.graphs.scenes import Box
 
 MAX_MEMBER_BYTES = 2**28
+MALFORMED = (
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    IndexError,
+    RecursionError,
+    InputError,
+)
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,10 @@ def members(dataset: Path) -> list[Member]:
     return sorted(
         (each for each in found if not each.path.name.startswith(".")), key=lambda each: each.path
     )
+
+
+def cause_of(error: Exception) -> str:
+    return f"{error} is not defined" if isinstance(error, KeyError) else str(error).rstrip(".")
 
 
 def checked_box(box: list[float], size: Size, name: str) -> Box:

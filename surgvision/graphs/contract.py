@@ -26,6 +26,17 @@ class GraphModel(nn.Module):
         shape = (len(vocabulary.tools), len(vocabulary.interactions), len(vocabulary.tissues))
         self.register_buffer("triplets", torch.zeros(shape))
 
+    def start_from(self, other: "GraphModel") -> None:
+        """Takes each of the other's trained weights that has the same name and shape here."""
+        shapes = {name: value.shape for name, value in self.state_dict().items()}
+        networks = tuple(f"{name}." for name, _ in self.named_children())
+        fitting = {
+            name: value
+            for name, value in other.state_dict().items()
+            if name.startswith(networks) and shapes.get(name) == value.shape
+        }
+        self.load_state_dict(fitting, strict=False)
+
     def fit(self, scenes: Sequence[Scene], seconds: float, progress: Progress) -> None:
         """Learns from labelled scenes, in order, within about this long."""
         self.fit_interactions(scenes, seconds, progress)

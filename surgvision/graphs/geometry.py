@@ -44,7 +44,8 @@ def describe(questions: Sequence[Scene], vocabulary: Vocabulary) -> Rows | None:
     changing = np.hstack([place, contact, company, motion])
     history = [nearness(times_s, tracks, width_s) @ changing for width_s in _HISTORY_S]
     unusual = (changing - history[-1])[:, : place.shape[1] + contact.shape[1]]
-    return Rows(np.hstack([names, changing, *history, unusual]).astype(np.float32), times_s, tracks)
+    geometry = np.hstack([names, changing, *history, unusual]).astype(np.float32)
+    return Rows(geometry, times_s, tracks)
 
 
 def tip(box: Array) -> Array:
@@ -73,7 +74,9 @@ def _row(scene: Scene, tool: int, tissue: int | None, vocabulary: Vocabulary) ->
         np.linalg.norm(end - (around[:2] + room / 2)),
     ]
 
-    others = [other for other in scene.indices("tool") if other != tool]
+    others = [
+        other for other in scene.indices("tool") if other != tool and scene.nodes[other].is_present
+    ]
     boxes = np.reshape([scene.unit_box(other) for other in others], (-1, 4))
     apart = np.array([np.linalg.norm(tip(other) - end) for other in boxes])
     present = [

@@ -1,6 +1,7 @@
 """Tools linked from frame to frame. Time is in seconds, and nothing is carried across a gap."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -12,36 +13,49 @@ from surgvision.graphs.scenes import Scene
 GAP_S = 10.0
 REACH_S = 30.0  # nothing looks further than this before or after a frame
 _STRETCH_FRAMES = 300
+_NEVER = 99
 Extra = TypeVar("Extra")
 
 
-def link(scenes: Sequence[Scene]) -> list[dict[int, int]]:
+@dataclass(eq=False)
+class Track:
+    name: str
+    number: int  # the lowest that no other open track of this name had
+    time_s: float  # of the latest sighting
+    box: Array
+
+
+def link(scenes: Iterable[Scene], *, with_tissues: bool = False) -> Iterator[dict[int, Track]]:
     """For each scene, the track of each tool node. A tool follows the nearest one of its name."""
-    last: dict[int, tuple[float, str, Array]] = {}
-    tracks, count = [], 0
+    tracks: list[Track] = []
     for scene in scenes:
-        last = {track: seen for track, seen in last.items() if 0 < scene.time_s - seen[0] <= GAP_S}
-        tools, open_tracks = scene.indices("tool"), list(last)
+        tracks = [track for track in tracks if 0 < scene.time_s - track.time_s <= GAP_S]
+        nodes = [
+            (index, node.name, scene.unit_box(index))
+            for index, node in enumerate(scene.nodes)
+            if node.kind == "tool" or (with_tissues and node.box)
+        ]
         costs = np.array(
             [
-                np.abs(scene.unit_box(tool) - box).sum()
-                + 0.05 * (scene.time_s - time_s)
-                + 99 * (name != scene.nodes[tool].name)
-                for tool in tools
-                for time_s, name, box in last.values()
+                np.abs(box - track.box).sum()
+                + 0.05 * (scene.time_s - track.time_s)
+                + _NEVER * (name != track.name)
+                for _, name, box in nodes
+                for track in tracks
             ]
-        ).reshape(len(tools), len(last))
+        ).reshape(len(nodes), len(tracks))
         found = {
-            tools[row]: open_tracks[column]
+            nodes[row][0]: tracks[column]
             for row, column in zip(*linear_sum_assignment(costs), strict=True)
-            if costs[row, column] < 99
+            if costs[row, column] < _NEVER
         }
-        for tool in tools:
-            if tool not in found:
-                found[tool], count = count, count + 1
-            last[found[tool]] = (scene.time_s, scene.nodes[tool].name, scene.unit_box(tool))
-        tracks.append(found)
-    return tracks
+        for index, name, box in nodes:
+            if index not in found:
+                taken = {track.number for track in tracks if track.name == name}
+                number = min(set(range(1, len(taken) + 2)) - taken)
+                tracks.append(found.setdefault(index, Track(name, number, scene.time_s, box)))
+            found[index].time_s, found[index].box = scene.time_s, box
+        yield found
 
 
 def nearness(times_s: Array, groups: Array, width_s: float) -> Array:

@@ -25,8 +25,8 @@ class GraphTrainOptions(_GraphInput):
     validation: tuple[str, ...] = Field(
         (),
         alias="validate",
-        title="Validate on",
-        description="Sequences to leave out, and score once at the end.",
+        title="Hold out",
+        description="What to leave out of training, and score once at the end.",
     )
     method: GraphMethod = Field("default", title="Method", description="The graph network.")
     minutes: Minutes = 20.0
@@ -61,10 +61,20 @@ class StudyOptions(_GraphInput):
     validation: tuple[str, ...] = Field(
         (),
         alias="validate",
-        title="Validate on",
-        description="Sequences to score on. With none, each is left out in turn.",
+        title="Hold out",
+        description="What to score on. With none, each case is left out in turn.",
     )
     seeds: int = Field(
         3, ge=1, le=20, title="Seeds", description="How often to train each graph network."
     )
     minutes: Minutes = Field(2.0, description="For each network that is trained.")
+
+
+class PickOptions(Options):
+    frames: int = Field(
+        200,
+        ge=6,
+        le=1000,
+        title="Frames to pick",
+        description="At most. Each takes about a second to prepare on a CPU.",
+    )

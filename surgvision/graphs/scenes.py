@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from surgvision.arrays import Array, Image, Size
+from surgvision.errors import InputError
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels
 
@@ -17,6 +19,11 @@ class Node:
     name: str
     box: Box | None
     score: float = 1.0
+
+    @property
+    def is_present(self) -> bool:
+        """Fainter detections are mostly wrong. They are written out, but not shown or relied on."""
+        return self.score >= 0.3
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,23 @@ class Vocabulary:
         tissues = self.tissues if self.tissues_have_boxes else ()
         return [*(("tool", name) for name in self.tools), *(("tissue", name) for name in tissues)]
 
+    def joined(self, other: "Vocabulary") -> "Vocabulary":
+        """The words of both, if they are of the same kind."""
+        if self.tissues_have_boxes != other.tissues_have_boxes:
+            raise InputError("The vocabularies do not fit: one boxes tissues, and one names them.")
+        if self.interactions[0] != other.interactions[0]:
+            raise InputError(
+                f"The vocabularies do not fit: one calls an idle tool {self.interactions[0]}, and "
+                f"one {other.interactions[0]}."
+            )
+        return Vocabulary(
+            tuple(dict.fromkeys(self.tools + other.tools)),
+            tuple(dict.fromkeys(self.tissues + other.tissues)),
+            tuple(dict.fromkeys(self.interactions + other.interactions)),
+            self.tools_have_boxes and other.tools_have_boxes,
+            self.tissues_have_boxes,
+        )
+
 
 @dataclass(frozen=True)
 class GraphDataset:
@@ -75,6 +99,11 @@ class GraphDataset:
     vocabulary: Vocabulary
     sequences: dict[str, list[Scene]]
     problems: list[str] = field(default_factory=list)  # one for each file that was left out
+    cases: dict[str, str] = field(default_factory=dict)  # where a sequence is not its own case
+    is_synthetic: bool = False
+
+    def case_of(self, sequence: str) -> str:
+        return self.cases.get(sequence, sequence)
 
     @property
     def has_frames(self) -> bool:
@@ -93,6 +122,10 @@ class GraphDataset:
 
     def scenes(self, names: Iterable[str]) -> list[Scene]:
         return [scene for name in names for scene in self.sequences[name]]
+
+
+def vocabulary_from(stored: dict[str, Any]) -> Vocabulary:
+    return TypeAdapter(Vocabulary).validate_python(stored)
 
 
 def overlaps(boxes: Array, others: Array) -> Array:

@@ -12,7 +12,7 @@ from surgvision.device import best_device, reuse_freed_memory
 from surgvision.errors import InputError
 from surgvision.graphs.contract import GraphModel
 from surgvision.graphs.options import GraphTrainOptions
-from surgvision.graphs.scenes import Vocabulary
+from surgvision.graphs.scenes import Vocabulary, vocabulary_from
 from surgvision.output import CARD, WEIGHTS, read_report, write_report
 
 _KIND = "graph_model"
@@ -49,13 +49,8 @@ def load_model(folder: Path) -> tuple[GraphModel, dict[str, Any]]:
     card = read_report(folder, CARD)
     if card["kind"] != _KIND:
         raise InputError(f"{folder} is not a graph model. Give a folder that `graph-train` wrote.")
-    words: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in card["vocabulary"].items()
-    }
-    model = new_model(
-        Vocabulary(**words), GraphTrainOptions(**card["options"]), card["uses_pixels"]
-    )
+    vocabulary, options = vocabulary_from(card["vocabulary"]), GraphTrainOptions(**card["options"])
+    model = new_model(vocabulary, options, card["uses_pixels"])
     try:
         weights = load_file(folder / WEIGHTS, best_device())
     except SafetensorError:

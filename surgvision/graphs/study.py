@@ -13,12 +13,13 @@ from surgvision.errors import InputError
 from surgvision.evaluation.graphs import score_graphs
 from surgvision.evaluation.plots import bars, clusters
 from surgvision.evaluation.tables import Run, write_csv, write_tables
-from surgvision.formats.graph_dataset import read_graph_dataset, sequences_named
+from surgvision.formats.graph_dataset import read_graph_dataset
 from surgvision.graphs.options import GraphTrainOptions, StudyOptions
 from surgvision.graphs.paper.model import PaperModel
 from surgvision.graphs.paper.sources import Pictures
 from surgvision.graphs.scenes import GraphDataset, Scene
-from surgvision.graphs.train import counted_model, training_scenes
+from surgvision.graphs.splits import each_case, sequences_named, training_scenes
+from surgvision.graphs.train import counted_model
 from surgvision.graphs.words import spoken
 from surgvision.output import new_folder, write_report
 from surgvision.progress import SILENT, Progress
@@ -65,18 +66,17 @@ STUDIES: dict[str, Variants] = {
 
 
 def graph_study(
-    dataset: Path, out: Path, options: StudyOptions = StudyOptions(), progress: Progress = SILENT
+    dataset: Path | Sequence[Path],
+    out: Path,
+    options: StudyOptions = StudyOptions(),
+    progress: Progress = SILENT,
 ) -> dict[str, Any]:
     """Writes the tables and plots, and returns the report, which holds every run's scores."""
     started = time.monotonic()
     data = read_graph_dataset(dataset, skip_broken=options.skip_broken)
     if options.study in ("features", "detectors") and not data.has_frames:
         raise InputError(f"A study of {options.study} needs frames, and {data.name} has none.")
-    splits = (
-        [sequences_named(data, options.validation)]
-        if options.validation
-        else [[name] for name in data.sequences]
-    )
+    splits = [sequences_named(data, options.validation)] if options.validation else each_case(data)
     is_detection = options.study == "detectors"
     variants = STUDIES[options.study] | (
         {} if is_detection else {"Lookup by tool": {"method": "lookup"}}

@@ -35,13 +35,13 @@ def nodes_of(
 ) -> tuple[Node, ...]:
     nodes = []
     for box, index, score in zip(
-        found.boxes.clamp(0, 1).tolist(), found.classes.tolist(), scores.tolist(), strict=True
+        found.boxes.tolist(), found.classes.tolist(), scores.tolist(), strict=True
     ):
         x1, y1, x2, y2 = (share * side for share, side in zip(box, size * 2, strict=True))
-        if x2 - x1 >= 1 and y2 - y1 >= 1:
-            kind, name = vocabulary.detectable[index]
-            pixels = (x1, y1, x2, y2) if vocabulary.tools_have_boxes else None
-            nodes.append(Node(kind, name, pixels, score))
+        kind, name = vocabulary.detectable[index]
+        nodes.append(
+            Node(kind, name, (x1, y1, x2, y2) if vocabulary.tools_have_boxes else None, score)
+        )
     return tuple(nodes)
 
 

@@ -8,9 +8,12 @@ from surgweb.terminal import TerminalProgress
 
 
 def add_commands(command: AddCommand) -> None:
-    dataset = "A folder or zip in the layout of EndoVis 2018 or CholecT50."
+    dataset = "A folder or zip in the layout of EndoVis 2018, CholecT50 or surgweb."
     graph_train = command("graph-train", _graph_train, "Train a model of tool-tissue interactions.")
-    graph_train.add_argument("dataset", type=Path, help=dataset)
+    graph_train.add_argument("dataset", type=Path, nargs="+", help=dataset)
+    graph_train.add_argument(
+        "--start-from", type=Path, metavar="MODEL", help="An earlier model to go on from."
+    )
     add_options(graph_train, GraphTrainOptions)
 
     graph = command("graph", _graph, "Find what each tool does to which tissue.")
@@ -19,7 +22,7 @@ def add_commands(command: AddCommand) -> None:
     add_options(graph, GraphOptions)
 
     study = command("graph-study", _graph_study, "Compare graph methods in one table.")
-    study.add_argument("dataset", type=Path, help=dataset)
+    study.add_argument("dataset", type=Path, nargs="+", help=dataset)
     add_options(study, StudyOptions)
 
 
@@ -27,7 +30,11 @@ def _graph_train(arguments: Arguments, progress: TerminalProgress) -> None:
     from surgvision.graphs.train import graph_train
 
     graph_train(
-        arguments.dataset, arguments.out, chosen_options(arguments, GraphTrainOptions), progress
+        arguments.dataset,
+        arguments.out,
+        chosen_options(arguments, GraphTrainOptions),
+        progress,
+        arguments.start_from,
     )
 
 

@@ -1,31 +1,26 @@
-"""How each row looks: the backbone's patches, averaged over four places."""
+"""How each row looks: the backbone's patches, averaged over a few places."""
 
 import numpy as np
 
 from surgvision.arrays import Array
-from surgvision.dino import CHANNELS
 from surgvision.graphs.geometry import tip
 from surgvision.graphs.pairs import pairs
 from surgvision.graphs.scenes import Scene, Vocabulary
 
-WIDTH = 4 * CHANNELS
-
 
 def appearance(question: Scene, patches: Array, vocabulary: Vocabulary) -> Array:
-    """(rows, WIDTH): the tool, its working end, its surroundings, and the tissue or picture."""
+    """For each row: the tool, its working end, its surroundings, and the tissue if it has a box.
+
+    The whole picture is left out, since it says more about which patient this is.
+    """
     rows = []
     for tool, tissue in pairs(question, vocabulary):
         box = question.unit_box(tool)
         end, half = tip(box), (box[2:] - box[:2]) / 2
-        tissue_box = np.array([0, 0, 1, 1]) if tissue is None else question.unit_box(tissue)
-        places = (
-            box,
-            np.r_[end - 0.1, end + 0.1],
-            np.r_[box[:2] - half, box[2:] + half],
-            tissue_box,
-        )
-        rows.append([_average(patches, place) for place in places])
-    return np.array(rows, np.float32).reshape(-1, WIDTH)
+        places = [box, np.r_[end - 0.1, end + 0.1], np.r_[box[:2] - half, box[2:] + half]]
+        places += [] if tissue is None else [question.unit_box(tissue)]
+        rows.append(np.concatenate([_average(patches, place) for place in places]))
+    return np.array(rows, np.float32)
 
 
 def _average(patches: Array, box: Array) -> Array:

@@ -8,11 +8,11 @@ from torch.nn import functional
 from torchvision.ops import box_iou, generalized_box_iou_loss, nms
 
 from surgvision.device import mixed_precision
-from surgvision.dino import CHANNELS
+from surgvision.graphs.default import backbone
 from surgvision.graphs.views import Objects
 
 _WIDTH = 128
-_LEAST_SCORE = 0.15
+_LEAST_SCORE = 0.1
 
 
 class PatchDetector(nn.Module):
@@ -24,7 +24,7 @@ class PatchDetector(nn.Module):
     def __init__(self, classes: int, has_boxes: bool) -> None:
         super().__init__()
         self.has_boxes = has_boxes
-        self.narrow = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(CHANNELS, _WIDTH, 1))
+        self.narrow = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(backbone.WIDTH, _WIDTH, 1))
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.GroupNorm(8, _WIDTH),
@@ -40,7 +40,9 @@ class PatchDetector(nn.Module):
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """For each of (n, rows, columns) patches: its place, objectness, box and class logits."""
         with mixed_precision():
-            features = self.narrow(patches.permute(0, 3, 1, 2).float())
+            is_mixed = torch.is_autocast_enabled(patches.device.type)
+            precision = torch.bfloat16 if is_mixed else torch.float32
+            features = self.narrow(patches.permute(0, 3, 1, 2).to(precision))
             for block in self.blocks:
                 features = features + block(features)
             proposals = self.propose(features)
@@ -81,22 +83,26 @@ class PatchDetector(nn.Module):
         if not self.has_boxes:
             scores = _anywhere(names)[0].sigmoid()
             classes = torch.nonzero(scores > _LEAST_SCORE)[:, 0]
-            return Objects(
-                boxes.new_tensor([[0, 0, 1, 1]]).expand(len(classes), 4), classes
-            ), scores[classes]
+            whole = boxes.new_tensor([[0, 0, 1, 1]]).expand(len(classes), 4)
+            return Objects(whole, classes), scores[classes]
         likely = objectness[0].sigmoid() > _LEAST_SCORE / 2
-        trust, boxes, names = (
-            objectness[0, likely].sigmoid(),
-            boxes[0, likely],
-            names[0, likely].softmax(dim=1),
-        )
+        trust, boxes = objectness[0, likely].sigmoid(), boxes[0, likely].clamp(0, 1)
         leaders = nms(boxes, trust, 0.4)
         votes = (box_iou(boxes[leaders], boxes) > 0.5) * trust**2
         votes = votes / votes.sum(dim=1, keepdim=True)
-        sureness, classes = (votes @ names).max(dim=1)
+        sureness, classes = (votes @ names[0, likely].softmax(dim=1)).max(dim=1)
         scores = trust[leaders] * sureness
         kept = scores > _LEAST_SCORE
         return Objects((votes @ boxes)[kept], classes[kept]), scores[kept]
+
+    @torch.no_grad()
+    def take_classes(self, other: "PatchDetector", shared: dict[int, int]) -> None:
+        """`shared` maps our classes to the other's. The rest of ours start afresh."""
+        rows = {row: row for row in range(5)} | {5 + a: 5 + b for a, b in shared.items()}
+        layers = (self.propose[-1].parameters(), other.propose[-1].parameters())
+        for ours, theirs in zip(*layers, strict=True):
+            ours.zero_()
+            ours[list(rows)] = theirs[list(rows.values())]
 
 
 def _anywhere(logits: Tensor) -> Tensor:

@@ -16,15 +16,16 @@ from torch.nn import functional
 
 from surgvision.arrays import Array
 from surgvision.graphs.default.forest import Forest
+from surgvision.graphs.geometry import Rows
 from surgvision.graphs.history import nearness
 from surgvision.progress import Stage
 
 _COMPONENTS = 64
 _GEOMETRY_RIDGE, _APPEARANCE_RIDGE = 100.0, 300.0
-_SMOOTHING_S = 5.0
-_FOLDS = 5
+_SMOOTHING_S = 8.0
+_FOLDS, _STUBBORNNESS = 5, 200
 # Of: the usual answer, the three experts, their averages over time, and a constant.
-_FIRST_BELIEFS = (1.0, 0.3, 0.3, 0.2, 0.1, 0.3, 0.1, 0.0)
+_FIRST_BELIEFS = (1.0, 0.15, 0.1, 0.1, 0.15, 0.7, 0.1, 0.0)
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,12 @@ class Evidence:
 
     sequence: str
     tools: Array
-    times_s: Array
-    tracks: Array
-    geometry: Array
+    rows: Rows
     appearance: Array  # with no columns where there are no pictures
+
+    @property
+    def columns(self) -> tuple[Array, ...]:
+        return self.tools, self.rows.geometry, self.appearance
 
 
 class _Linear(nn.Module):
@@ -88,17 +91,16 @@ class _Linear(nn.Module):
 
 class Experts(nn.Module):
     usual: Tensor  # (tools, classes) logits
-    beliefs: Tensor
+    beliefs: Tensor  # (classes, beliefs); the interactions share theirs, and so do the targets
 
-    def __init__(self, tool_count: int, class_count: int) -> None:
+    def __init__(self, tool_count: int, interaction_count: int, class_count: int) -> None:
         super().__init__()
-        self.by_geometry, self.by_appearance = (
-            _Linear(_GEOMETRY_RIDGE),
-            _Linear(_APPEARANCE_RIDGE, _COMPONENTS),
-        )
+        self.by_geometry = _Linear(_GEOMETRY_RIDGE)
+        self.by_appearance = _Linear(_APPEARANCE_RIDGE, _COMPONENTS)
         self.forest = Forest()
         self.register_buffer("usual", torch.zeros(tool_count, class_count))
-        self.register_buffer("beliefs", torch.tensor(_FIRST_BELIEFS))
+        self.register_buffer("beliefs", torch.tensor(_FIRST_BELIEFS).repeat(class_count, 1))
+        self._kinds = (slice(interaction_count), slice(interaction_count, None))
 
     def fit(
         self, stretches: Sequence[Evidence], answers: Sequence[Array], seed: int, stage: Stage
@@ -116,19 +118,15 @@ class Experts(nn.Module):
                 opinions.append(self._opinions(stretches[index])[self._tensor(fair)])
                 held_out.append(self._tensor(answers[index][fair]))
             stage.reach((fold + 1) / (folds.max() + 2))
-        if opinions:
-            said, true, first = torch.cat(opinions), torch.cat(held_out), self.beliefs
-            self.beliefs = _minimise(
-                lambda beliefs: (
-                    _surprise(said @ beliefs, true) + 200 * (beliefs - first).square().sum()
-                ),
-                first,
+        for kind in self._kinds if opinions else ():
+            self.beliefs[kind] = _believed(
+                torch.cat(opinions)[:, kind], torch.cat(held_out)[:, kind]
             )
         self._teach(stretches, answers, seed)
 
     @torch.no_grad()
     def forward(self, stretch: Evidence) -> Array:
-        return (self._opinions(stretch) @ self.beliefs).sigmoid().cpu().numpy()
+        return (self._opinions(stretch) * self.beliefs).sum(dim=2).sigmoid().cpu().numpy()
 
     def _teach(
         self, stretches: Sequence[Evidence], answers: Sequence[Array], seed: int
@@ -137,8 +135,8 @@ class Experts(nn.Module):
         labelled = np.isfinite(np.concatenate(answers)[:, 0])
         true = self._tensor(np.concatenate(answers)[labelled])
         tools, geometry, appearance = (
-            self._tensor(np.concatenate([getattr(each, name) for each in stretches])[labelled])
-            for name in ("tools", "geometry", "appearance")
+            self._tensor(np.concatenate(parts)[labelled])
+            for parts in zip(*(each.columns for each in stretches), strict=True)
         )
         of_tool = functional.one_hot(tools, len(self.usual)).float().T
         self.usual = (
@@ -151,9 +149,7 @@ class Experts(nn.Module):
 
     def _opinions(self, stretch: Evidence) -> Tensor:
         """(rows, classes, beliefs)."""
-        tools, geometry, appearance = map(
-            self._tensor, (stretch.tools, stretch.geometry, stretch.appearance)
-        )
+        tools, geometry, appearance = map(self._tensor, stretch.columns)
         usual = self.usual[tools]
         grown = (
             0.9 * self.forest(self._forest_inputs(geometry, appearance)) + 0.1 * usual.sigmoid()
@@ -169,7 +165,7 @@ class Experts(nn.Module):
         )
         over_time = torch.einsum(
             "nm,mce->nce",
-            self._tensor(nearness(stretch.times_s, stretch.tracks, _SMOOTHING_S)).float(),
+            self._tensor(nearness(stretch.rows.times_s, stretch.rows.tracks, _SMOOTHING_S)).float(),
             experts,
         )
         return torch.cat(
@@ -183,6 +179,18 @@ class Experts(nn.Module):
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(values).to(self.usual.device)
+
+
+def _believed(opinions: Tensor, answers: Tensor) -> Tensor:
+    first = opinions.new_tensor(_FIRST_BELIEFS)
+
+    def cost(beliefs: Tensor) -> Tensor:
+        return (
+            _surprise(opinions @ beliefs, answers)
+            + _STUBBORNNESS * (beliefs - first).square().sum()
+        )
+
+    return _minimise(cost, first)
 
 
 def _surprise(logits: Tensor, answers: Tensor) -> Tensor:

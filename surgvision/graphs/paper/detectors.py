@@ -101,8 +101,9 @@ class AnchorHead(nn.Module):
     def detect(self, maps: list[Tensor]) -> tuple[Objects, Tensor]:
         boxes, probabilities = self.decode(self(maps)[0])
         scores, classes = probabilities.max(dim=1)
-        likely = scores > _LEAST_SCORE
-        boxes, scores, classes = _corners(boxes[likely]), scores[likely], classes[likely]
+        boxes = _corners(boxes).clamp(0, 1)
+        likely = (scores > _LEAST_SCORE) & ((boxes[:, 2:] - boxes[:, :2]).amin(dim=1) > 1 / SIDE)
+        boxes, scores, classes = boxes[likely], scores[likely], classes[likely]
         kept = batched_nms(boxes, scores, classes, 0.45)[:_MOST_OBJECTS]
         return Objects(boxes[kept], classes[kept]), scores[kept]
 

@@ -36,6 +36,11 @@ class PaperModel(GraphModel):
         self.network = NETWORKS[options.method](answer_width(vocabulary))
         self.register_buffer("scale", torch.zeros(2, FEATURES))  # the features' mean and spread
 
+    def start_from(self, other: GraphModel) -> None:
+        super().start_from(other)
+        for part in filter(None, (self.detector, self.source)):
+            part.is_started = True
+
     def fit(self, scenes: Sequence[Scene], seconds: float, progress: Progress) -> None:
         deadline = time.monotonic() + seconds
         if self.detector and self.source:

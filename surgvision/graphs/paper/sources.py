@@ -39,6 +39,8 @@ class Pictures:
 
 
 class _Taught(nn.Module):
+    is_started = False  # from an earlier model
+
     def __init__(self, backbone: Backbone, options: GraphTrainOptions) -> None:
         super().__init__()
         self.encoder, self._seed = Encoder(backbone), options.seed
@@ -48,7 +50,8 @@ class _Taught(nn.Module):
         raise NotImplementedError
 
     def fit(self, pictures: Pictures, seconds: float, stage: Stage) -> None:
-        self.encoder.start_from_pretrained()
+        if not self.is_started:
+            self.encoder.start_from_pretrained()
         rng, steps = (
             np.random.default_rng(self._seed),
             _MOST_EPOCHS * len(pictures.frames) // _BATCH + 1,

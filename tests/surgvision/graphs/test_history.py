@@ -17,7 +17,10 @@ def scene(time_s, *lefts):
 
 def test_tools_of_one_name_keep_their_tracks_until_a_gap():
     tracks = link([scene(0, 10, 80), scene(1, 75, 12), scene(4, 70), scene(20, 70)])
-    assert tracks == [{0: 0, 1: 1}, {0: 1, 1: 0}, {0: 1}, {0: 2}]
+    first, crossed, alone, later = tracks
+    assert (crossed, alone) == ({0: first[1], 1: first[0]}, {0: first[1]})
+    assert later[0] not in first.values()
+    assert [track.number for track in (*first.values(), later[0])] == [1, 2, 1]
 
 
 @given(st.integers(0, 1500), st.sets(st.integers(0, 1500), max_size=3))
