@@ -52,7 +52,10 @@ def save(marking: Marking, change: Change, shown: Reading, author: User) -> Edit
         return carried(moment, frames, (width, height), shown.step_s)
 
     if change.lasting_s:
-        stretch = [each for each in shown.moments if edit.time_s < each.time_s <= last_s]
+        first, last = (slot(each, shown.step_s) for each in (edit.time_s, min(last_s, times_s[-1])))
+        stretch: dict[int, list[Moment]] = {number: [] for number in range(first + 1, last + 1)}
+        for each in shown.moments:
+            stretch.get(slot(each.time_s, shown.step_s), []).append(each)
         moments += lasting(edit, change.lane, stretch, carry, shown.step_s)
     with transaction.atomic():
         Marking.objects.select_for_update().get(pk=marking.pk)

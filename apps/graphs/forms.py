@@ -84,6 +84,7 @@ class _Dated(forms.ModelChoiceField):
 class _Launch(OptionsForm):
     title: str
     summary: str
+    advanced: tuple[str, ...] = ()  # fields that are folded away
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

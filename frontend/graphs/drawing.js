@@ -28,9 +28,9 @@ export function wireDrawing({ root, size, unit }, editor) {
       hasMoved = true;
       editor.setBox(isMove ? shifted(held, [now[0] - start[0], now[1] - start[1]], size) : around([...anchor, ...now]));
     };
-    root.onpointerup = root.onpointercancel = ({ type }) => {
+    root.onpointerup = root.onpointercancel = ({ type, shiftKey }) => {
       root.onpointermove = root.onpointerup = root.onpointercancel = null;
-      if (!hasMoved && type === "pointerup") editor.click(start);
+      if (!hasMoved && type === "pointerup") editor.click(start, shiftKey);
     };
   });
   document.addEventListener("keydown", (event) => {

@@ -105,9 +105,11 @@ export class Editor {
   /**
    * Selects a box, or outlines what is there. Another click tries the next outline.
    * @param {number[]} point
+   * @param {boolean} isMore of the selected tool, which was outlined in parts
    */
-  async click(point) {
+  async click(point, isMore) {
     const offered = (await this.#outlines).filter((outline) => encloses(outline, point));
+    if (isMore && offered.length && this.selected?.box) return this.setBox(around([...this.selected.box, ...offered[0]]));
     const boxed = this.things.filter(({ box }) => box && contains(box, point)).sort((a, b) => area(a) - area(b));
     const isRetry = this.outline && offered.includes(this.outline);
     if (offered.length && (isRetry || !boxed.some(({ kind }) => kind === "tool"))) {

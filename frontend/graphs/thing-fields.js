@@ -24,6 +24,7 @@ export function thingFields(thing, all, onChange) {
   };
 
   const targets = tissuesHaveBoxes ? [...new Set(all.filter(({ kind }) => kind === "tissue").map((each) => each.name))] : tissues;
+  const real = targets.filter((each) => each !== "null_target");
   target.append(...targets.map((each) => new Option(spoken(each), each, false, each === thing.target)));
   target.onchange = () => onChange({ target: target.value || null });
   need(".target", HTMLElement, root).hidden = thing.kind !== "tool";
@@ -33,7 +34,7 @@ export function thingFields(thing, all, onChange) {
     Object.assign(box, { type: "checkbox", name: `act-${act}`, checked: thing.acts.includes(act) });
     box.onchange = () => {
       const kept = act === IDLE ? [] : thing.acts.filter((each) => each !== act && each !== IDLE);
-      onChange({ acts: box.checked ? [...kept, act] : kept, target: thing.target ?? (targets.length === 1 ? targets[0] : null) });
+      onChange({ acts: box.checked ? [...kept, act] : kept, target: thing.target ?? (real.length === 1 ? real[0] : null) });
     };
     label.append(box, ` ${spoken(act)}`);
     return label;

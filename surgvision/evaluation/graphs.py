@@ -55,6 +55,7 @@ def score_graphs(
         scores.shape,
     )
     said = (scores.argmax(axis=1)[:, None] == np.arange(len(names))) & (scores > 0)
+    stated = said | (scores >= 0.5)  # a tool may do several things at once
     classes: list[dict[str, Any]] = [
         {
             "name": name,
@@ -63,10 +64,10 @@ def score_graphs(
             "recall": float(hit[says].sum() / count) if count else None,
             "precision": float(hit[says].mean()) if says.any() else None,
             "said": int(says.sum()),
-            "taken_for": (hit @ said).astype(int).tolist(),
+            "taken_for": (hit @ stated).astype(int).tolist(),
         }
         for name, count, hit, score, says in zip(
-            names, counts, hits.T, scores.T, said.T, strict=True
+            names, counts, hits.T, scores.T, stated.T, strict=True
         )
     ]
     best = [
@@ -81,7 +82,7 @@ def score_graphs(
     return {
         "tools": len(true_tools),
         "interaction_map": _mean(each["average_precision"] for each in classes),
-        "recall": _mean(each["recall"] for each in classes),
+        "recall": _mean((hits * said).sum(axis=0)[counts > 0] / counts[counts > 0]),
         "accuracy": float(hits[said].sum() / acting),
         "triplet_accuracy": float(triplets.sum() / acting),
         "detection_map50": detection,

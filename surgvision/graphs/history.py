@@ -39,6 +39,7 @@ def link(scenes: Iterable[Scene], *, with_tissues: bool = False) -> Iterator[dic
             [
                 np.abs(box - track.box).sum()
                 + 0.05 * (scene.time_s - track.time_s)
+                + 0.2 * (track.number - 1)  # a second track is often a mistake of a moment ago
                 + _NEVER * (name != track.name)
                 for _, name, box in nodes
                 for track in tracks

@@ -1,7 +1,8 @@
 """What one edit marks: the frame itself, and the samples of a stretch of time after it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -54,39 +55,40 @@ def checked(things: Sequence[Thing], vocabulary: Vocabulary, size: Size) -> tupl
 def lasting(
     edit: Moment,
     lane: tuple[str, int] | None,
-    shown: Sequence[Moment],
+    shown: Mapping[int, Sequence[Moment]],
     carry: Callable[[Moment], Iterable[Moment]],
     step_s: float,
 ) -> list[Moment]:
-    """Makes one tool's interaction last through the `shown` moments of a stretch.
+    """Makes one tool's interaction last through a stretch. `shown` has each slot's moments.
 
-    Their boxes are kept. If none of them has this tool, its box is carried on from the edit, and
-    with no moment shown, every box is. What other tools do is kept only where it was reviewed.
+    Their boxes are kept, and what other tools do only where it was reviewed. An empty slot gets
+    every box of the edit, carried on. So does the tool's own box, if no moment has that tool.
     """
-    if not shown:
-        return list(carry(edit))
+    carried_on = {} if all(shown.values()) else {slot(m.time_s, step_s): m for m in carry(edit)}
+    filling = [each for number, each in carried_on.items() if not shown.get(number)]
+    if not any(shown.values()):
+        return filling
     if not (lane and (chosen := edit.thing(lane))):
         raise InputError("Choose the tool whose interaction lasts.")
     target = [each for each in edit.things if (each.kind, each.name) == ("tissue", chosen.target)]
 
     def marked(moment: Moment, box: Box | None) -> Moment:
         others = [
-            each
-            if each.status == "reviewed"
-            else Thing(each.kind, each.name, each.number, each.box)
+            each if each.status == "reviewed" else Thing(each.kind, *each.lane, each.box)
             for each in moment.things
             if each.lane != lane
         ]
         lacking = [each for each in target if not moment.thing(each.lane)]
         return Moment(moment.frame, moment.time_s, (replace(chosen, box=box), *others, *lacking))
 
-    found = [marked(each, own.box) for each in shown if (own := each.thing(lane))]
-    by_slot = {slot(each.time_s, step_s): each for each in shown}
+    found = [marked(m, own.box) for m in chain(*shown.values()) if (own := m.thing(lane))]
     if not found:
-        for moment in carry(replace(edit, things=(chosen,))):
-            base = by_slot.get(slot(moment.time_s, step_s), moment)
-            found.append(marked(base, moment.things[0].box))
-    return found
+        found = [
+            marked(moment, each.things[0].box)
+            for each in carry(replace(edit, things=(chosen,)))
+            for moment in shown.get(slot(each.time_s, step_s), ())
+        ]
+    return sorted(found + filling, key=lambda each: each.time_s)
 
 
 def carried(

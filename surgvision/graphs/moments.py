@@ -1,6 +1,6 @@
 """Graphs as a clinician reads them: each tool in its own lane, with a steady answer or none."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import tee
@@ -72,7 +72,11 @@ def predicted_moments(
                 thing = _thing(scene, index, number, vocabulary)
                 lanes[thing.lane][at] = thing
         times_s = [scene.time_s for scene, _ in held]
-        steady = [_steadied(lane, times_s, step_s) for _, lane in sorted(lanes.items())]
+        counts = [Counter(node.name for node in scene.nodes) for scene, _ in held]
+        steady = [
+            _steadied(lane, times_s, [each[name] for each in counts], step_s)
+            for (name, _), lane in sorted(lanes.items())
+        ]
         for at, (scene, _) in list(enumerate(held))[new]:
             yield Moment(
                 scene.frame, scene.time_s, tuple(lane[at] for lane in steady if at in lane)
@@ -139,8 +143,13 @@ def _thing(scene: Scene, index: int, number: int, vocabulary: Vocabulary) -> Thi
     )
 
 
-def _steadied(lane: dict[int, Thing], times_s: Sequence[float], step_s: float) -> dict[int, Thing]:
-    """Fills a short absence, overrules a short change of mind, and drops a lone sighting."""
+def _steadied(
+    lane: dict[int, Thing], times_s: Sequence[float], namesakes: Sequence[int], step_s: float
+) -> dict[int, Thing]:
+    """Fills a short absence, overrules a short change of mind, and drops a lone sighting.
+
+    A tool is not absent while as many of its name are in view: it has only changed lanes.
+    """
     reach_s, steady = max(_STEADY_S, step_s) + 1.5 * step_s, dict(lane)
     for before in sorted(lane):
         first = steady[before]
@@ -150,8 +159,9 @@ def _steadied(lane: dict[int, Thing], times_s: Sequence[float], step_s: float) -
             if not (last := lane.get(after)):
                 continue
             for at in range(before + 1, after):
-                share = (at - before) / (after - before)
-                steady[at] = _between(first, last, steady.get(at), share)
+                if at in lane or namesakes[at] < namesakes[before]:
+                    share = (at - before) / (after - before)
+                    steady[at] = _between(first, last, steady.get(at), share)
     if len(times_s) == 1:
         return steady
     return {at: thing for at, thing in steady.items() if at - 1 in steady or at + 1 in steady}

@@ -76,5 +76,5 @@ class PickOptions(Options):
         ge=6,
         le=1000,
         title="Frames to pick",
-        description="At most. Each takes about a second to prepare on a CPU.",
+        description="At most. Each takes a second or two to prepare on a CPU.",
     )

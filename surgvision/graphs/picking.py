@@ -8,6 +8,7 @@ import numpy as np
 
 from surgvision.arrays import Array, Image
 from surgvision.formats.chunks import write_compact
+from surgvision.formats.frames import resize
 from surgvision.formats.video import Video
 from surgvision.graphs.options import PickOptions
 from surgvision.graphs.sampling import sampled
@@ -16,10 +17,11 @@ from surgvision.labelling.sam import Sam
 from surgvision.output import new_folder, write_report
 from surgvision.progress import SILENT, Progress
 
-_THUMBNAIL, _GRID = (32, 24), (20, 15)
+_THUMBNAIL, _GRID = (32, 24), (40, 30)
+_FINE = (3 * _GRID[0], 3 * _GRID[1])
 _MOST_CANDIDATES, _KEY_FRAMES_PER_EFFORT = 4000, 64
 _DARK = 25
-_PROMPTS, _LEAST_TRUST = 14, 0.5
+_PROMPTS, _LEAST_TRUST = 18, 0.5
 _SMALLEST, _LARGEST = 0.002, 0.5  # of the picture
 
 
@@ -48,22 +50,24 @@ def pick_frames(
 
 def _outlines(sam: Sam, image: Image) -> list[list[int]]:
     """Polygons, the most trusted first. Grey places are tried first, since tools are grey."""
-    colours = cv2.cvtColor(
-        cv2.resize(image, _GRID, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2HSV
+    colours = cv2.medianBlur(resize(image, _FINE), 5)[1::3, 1::3].astype(np.float32)
+    red, green, _ = np.moveaxis(colours, 2, 0)
+    greyness = 1 - (np.ptp(colours, axis=2) + (red - green).clip(min=0)) / (
+        2 * colours.max(axis=2) + 40
     )
-    interest = np.where(colours[..., 2] > _DARK, 256.0 - colours[..., 1], 0)
+    interest = greyness * (colours.max(axis=2) > _DARK)
     embedding, found = sam.embed(image), list[tuple[float, Array]]()
     for _ in range(_PROMPTS):
         if not interest.any():
             break
         row, column = np.unravel_index(interest.argmax(), interest.shape)
-        interest[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] *= 0.5
+        interest[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] *= 0.6
         logits, trusts = sam.outline(embedding, (np.array([[column, row]]) + 0.5) / _GRID)
         for mask, trust in zip(logits > 0, trusts.tolist(), strict=True):
             is_new = all((mask & other).sum() < 0.85 * (mask | other).sum() for _, other in found)
             if is_new and trust > _LEAST_TRUST and _SMALLEST < mask.mean() < _LARGEST:
                 found.append((trust, mask))
-                interest[cv2.resize(mask.astype(np.float32), _GRID) > 0.5] *= 0.3
+                interest[cv2.resize(mask.astype(np.float32), _GRID) > 0.5] *= 0.75
     found.sort(key=lambda each: -each[0])
     return [_polygon(mask, image.shape[1::-1]) for _, mask in found]
 

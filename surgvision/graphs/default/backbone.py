@@ -56,14 +56,16 @@ class _Layers(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         with fetching(DINO):
-            self.dino = Dinov2Model.from_pretrained(DINO)
+            dino = Dinov2Model.from_pretrained(DINO)
+        self.embed, self.normalise = dino.embeddings, dino.layernorm
+        self.layers = dino.encoder.layer[: LAYERS[-1]]
 
     def forward(self, pixels: Tensor) -> Tensor:
-        tokens, kept = self.dino.embeddings(pixels), []
-        for number, layer in enumerate(self.dino.encoder.layer[: LAYERS[-1]], start=1):
+        tokens, kept = self.embed(pixels), []
+        for number, layer in enumerate(self.layers, start=1):
             tokens = layer(tokens)
             if number in LAYERS:
-                kept.append(self.dino.layernorm(tokens[0, 1:]))
+                kept.append(self.normalise(tokens[0, 1:]))
         return torch.cat(kept, dim=1)
 
 

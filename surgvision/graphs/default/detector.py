@@ -92,8 +92,10 @@ class PatchDetector(nn.Module):
         votes = votes / votes.sum(dim=1, keepdim=True)
         sureness, classes = (votes @ names[0, likely].softmax(dim=1)).max(dim=1)
         scores = trust[leaders] * sureness
+        boxes = votes @ boxes
+        scores = torch.where(_is_part_of_earlier(boxes, classes), scores / 3, scores)
         kept = scores > _LEAST_SCORE
-        return Objects((votes @ boxes)[kept], classes[kept]), scores[kept]
+        return Objects(boxes[kept], classes[kept]), scores[kept]
 
     @torch.no_grad()
     def take_classes(self, other: "PatchDetector", shared: dict[int, int]) -> None:
@@ -103,6 +105,17 @@ class PatchDetector(nn.Module):
         for ours, theirs in zip(*layers, strict=True):
             ours.zero_()
             ours[list(rows)] = theirs[list(rows.values())]
+
+
+def _is_part_of_earlier(boxes: Tensor, classes: Tensor) -> Tensor:
+    """A long tool is often found twice: whole, and in part."""
+    starts, ends = boxes[:, :2], boxes[:, 2:]
+    common = (
+        (ends[:, None].minimum(ends) - starts[:, None].maximum(starts)).clamp(min=0).prod(dim=2)
+    )
+    areas = (ends - starts).prod(dim=1)
+    is_same = (common > 0.6 * areas[:, None].minimum(areas)) & (classes[:, None] == classes)
+    return is_same.tril(-1).any(dim=1)
 
 
 def _anywhere(logits: Tensor) -> Tensor:

@@ -91,6 +91,7 @@ class _Linear(nn.Module):
 
 class Experts(nn.Module):
     usual: Tensor  # (tools, classes) logits
+    most_at_once: Tensor  # interactions, for each tool
     beliefs: Tensor  # (classes, beliefs); the interactions share theirs, and so do the targets
 
     def __init__(self, tool_count: int, interaction_count: int, class_count: int) -> None:
@@ -100,6 +101,7 @@ class Experts(nn.Module):
         self.forest = Forest()
         self.register_buffer("usual", torch.zeros(tool_count, class_count))
         self.register_buffer("beliefs", torch.tensor(_FIRST_BELIEFS).repeat(class_count, 1))
+        self.register_buffer("most_at_once", torch.ones(tool_count))
         self._kinds = (slice(interaction_count), slice(interaction_count, None))
 
     def fit(
@@ -126,7 +128,10 @@ class Experts(nn.Module):
 
     @torch.no_grad()
     def forward(self, stretch: Evidence) -> Array:
-        return (self._opinions(stretch) * self.beliefs).sum(dim=2).sigmoid().cpu().numpy()
+        chances = (self._opinions(stretch) * self.beliefs).sum(dim=2).sigmoid()
+        acts = chances[:, self._kinds[0]]
+        acts /= (acts.sum(dim=1) / self.most_at_once[stretch.tools]).clamp(min=1)[:, None]
+        return chances.cpu().numpy()
 
     def _teach(
         self, stretches: Sequence[Evidence], answers: Sequence[Array], seed: int
@@ -142,6 +147,7 @@ class Experts(nn.Module):
         self.usual = (
             (of_tool @ true + true.mean(dim=0) + 0.01) / (of_tool.sum(dim=1, keepdim=True) + 1.02)
         ).logit()
+        self.most_at_once = (of_tool * true[:, self._kinds[0]].sum(dim=1)).amax(dim=1).clamp(min=1)
         self.by_geometry.fit(geometry, tools, self.usual, true)
         self.by_appearance.fit(appearance, tools, self.usual, true)
         self.forest.fit(self._forest_inputs(geometry, appearance), true, seed)

@@ -27,7 +27,7 @@ from surgvision.progress import Progress, Stage
 _AREA = 448 * 252
 _BATCH, _MOST_EPOCHS = 16, 150
 _HELD_VIEWS = 1200  # 1.1 GB
-_NEW_VIEWS, _STEPS_BETWEEN = 64, 16
+_NEW_VIEWS, _STEPS_BETWEEN = 64, 24
 Seen = tuple[Scene, Array]  # a question, and the appearance of its rows
 
 

@@ -35,8 +35,10 @@ def test_a_mark_that_makes_no_sense_is_refused(things, message):
 
 def test_a_stretch_keeps_the_shown_boxes_and_reviews_only_the_chosen_tool():
     idle = replace(CUTTER, box=(9, 9, 60, 60), acts=("idle",), target=None, status="predicted")
-    shown = [Moment(25, 1, (idle, HOLDER)), Moment(50, 2, (HOLDER,))]
-    (marked,) = lasting(Moment(0, 0, (CUTTER, ORGAN)), CUTTER.lane, shown, None, 1)
+    shown = {1: [Moment(25, 1, (idle, HOLDER))], 2: [Moment(50, 2, (HOLDER,))], 3: []}
+    later = [Moment(25 * second, second, (CUTTER, ORGAN)) for second in (1, 2, 3)]
+    marked, filled = lasting(Moment(0, 0, (CUTTER, ORGAN)), CUTTER.lane, shown, lambda _: later, 1)
+    assert filled == later[2]
     unknown = Thing("tool", "grasper", 1, HOLDER.box)
     assert marked == Moment(25, 1, (replace(CUTTER, box=idle.box), unknown, ORGAN))
 
