@@ -115,7 +115,7 @@ def _number(element: Element, path: str) -> float:
 
 def endovis_xml(moment: Moment, size: Size) -> bytes:
     """One frame's XML. The layout has one tissue, so only the one most acted on is written."""
-    tools = [each for each in moment.things if each.kind == "tool" and each.box and each.acts]
+    tools = [each for each in moment.things if each.box and each.is_stated]
     tissues = [each for each in moment.things if each.kind == "tissue"]
     targets = [tool.target for tool in tools if tool.target]
     name = max(targets, key=targets.count, default=tissues[0].name if tissues else NO_TARGET)

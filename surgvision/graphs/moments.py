@@ -35,6 +35,10 @@ class Thing:
     def lane(self) -> tuple[str, int]:
         return self.name, self.number
 
+    @property
+    def is_stated(self) -> bool:
+        return self.status in ("reviewed", "predicted")
+
 
 @dataclass(frozen=True)
 class Moment:
@@ -88,7 +92,7 @@ def scene_of(moment: Moment, sequence: str, size: Size, vocabulary: Vocabulary) 
     nodes = [Node(each.kind, each.name, each.box) for each in moment.things]
     edges = []
     for tool, thing in enumerate(moment.things):
-        if thing.kind == "tool" and thing.status in ("reviewed", "predicted"):
+        if thing.is_stated:
             if vocabulary.tissues_have_boxes:
                 fitting = [
                     index
