@@ -23,13 +23,17 @@ export function onPick(form, listener) {
     );
   }
 
-  form.addEventListener("change", ({ target }) => {
+  /** @param {EventTarget | null} target */
+  function takeFrom(target) {
     if (!(target instanceof HTMLInputElement) || !target.files?.length) return;
     const files = [...target.files];
     if (target.dataset.path) listener([{ file: files[0], path: target.dataset.path }], "");
     else take(files.map((file) => ({ file, path: file.webkitRelativePath || file.name })));
     target.value = "";
-  });
+  }
+
+  form.addEventListener("change", ({ target }) => takeFrom(target));
+  form.querySelectorAll("input").forEach(takeFrom); // chosen before this script had loaded
   form.addEventListener("dragover", (event) => {
     event.preventDefault();
     form.classList.add("dropping");

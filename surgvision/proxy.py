@@ -77,6 +77,8 @@ def _playable_encoding(file: VideoFile) -> tuple[object, ...] | None:
             return None
         if container.format.name == "avi" and codec.has_b_frames:  # its stamps are out of order
             return None
+        if (codec.sample_aspect_ratio or 1) != (stream.sample_aspect_ratio or 1):
+            return None  # only the container knows the pixels' shape, and it is left behind
         return codec.name, codec.extradata, file.quarter_turns
 
 

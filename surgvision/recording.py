@@ -35,7 +35,7 @@ class Recording:
     def input_hashes(self) -> dict[str, str]:
         names = self.manifest.files if self.rig else self.manifest.video_parts
         paths = {name: self.folder / name for name in (MANIFEST, *names)}
-        return {name: _content_hash(path) for name, path in paths.items() if path.exists()}
+        return {name: content_hash(path) for name, path in paths.items() if path.exists()}
 
 
 def open_recording(folder: Path, *, with_log: bool = True) -> Recording:
@@ -131,7 +131,7 @@ def _require_a_full_pose(log: TrackerLog, scope: Sensor, others: list[Sensor]) -
             )
 
 
-def _content_hash(path: Path) -> str:
+def content_hash(path: Path) -> str:
     if path.is_file():
         return sha256(path)
     hashes = (sha256(each) for each in sorted(path.iterdir()) if each.is_file())

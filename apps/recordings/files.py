@@ -194,6 +194,5 @@ def _digest(*facts: object) -> str:
 
 def download_name(name: object, suffix: str) -> str:
     """In any script, without what a path or a header would take for syntax."""
-    return (
-        re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", str(name)).strip(". ")[:80] or "surgweb"
-    ) + suffix
+    safe = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", str(name)).strip(". ")
+    return (safe.encode()[:180].decode(errors="ignore") or "surgweb") + suffix

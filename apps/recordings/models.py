@@ -120,7 +120,7 @@ class Recording(Owned):
 
     def require_video_unused(self) -> None:
         """Labels and results are drawn on the video, frame by frame."""
-        if self.jobs().filter(state=Job.State.SUCCEEDED, queue=Job.Queue.GPU).exists():
+        if self.jobs().filter(state=Job.State.SUCCEEDED).exclude(task__in=_VERBS).exists():
             raise InputError(
                 "Labels or results were made from this video. Upload another as a new recording."
             )

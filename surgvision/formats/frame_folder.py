@@ -21,22 +21,22 @@ class FrameFolder:
                 f"{path.name} is a folder of frames, which does not say how fast they were "
                 "taken. Give the frame rate (frame_rate_hz in recording.toml)."
             )
-        self.path, self.rate, self._paths = path, rate_hz, images.paths
+        self.path, self.rate, self.paths = path, rate_hz, images.paths
         self.size = self.stored_size = images.size
-        self._times_s = _steps(self._paths) / rate_hz
+        self._times_s = _steps(self.paths) / rate_hz
         self.duration_s = float(self._times_s[-1]) + 1 / rate_hz
 
     def __len__(self) -> int:
-        return len(self._paths)
+        return len(self.paths)
 
     def pictures(self) -> Iterator[tuple[float, Pixels]]:
-        for time_s, path in zip(self._times_s.tolist(), self._paths, strict=True):
+        for time_s, path in zip(self._times_s.tolist(), self.paths, strict=True):
             yield time_s, partial(self._pixels, path)
 
     def _pixels(self, path: Path, size: Size) -> Image:
         image = read_image(path)
         if image.shape[1::-1] != self.size:
-            raise InputError(f"{path.name} is not the size of {self._paths[0].name}. Replace it.")
+            raise InputError(f"{path.name} is not the size of {self.paths[0].name}. Replace it.")
         return resize(image, size)
 
 

@@ -84,6 +84,13 @@ def read_mask(path: PurePath, content: IO[bytes] | None = None) -> Mask:
         return (colours[..., :3].any(axis=2) & (colours[..., 3] > 0)).astype(np.uint8)
 
 
+def is_photograph(path: PurePath, content: IO[bytes] | None = None) -> bool:
+    """A mask is nearly all a few flat colours, even after JPEG."""
+    sample = read_image(path, content)[::4, ::4].astype(int) @ [65536, 256, 1]
+    counts = np.sort(np.unique(sample, return_counts=True)[1])
+    return bool(counts[-32:].sum() < 0.8 * sample.size)
+
+
 def write_mask(path: Path, mask: Mask) -> None:
     path.write_bytes(cv2.imencode(".png", mask)[1].tobytes())
 

@@ -56,7 +56,7 @@ def _numbers(path: Path, start: str, mapping: Path | None) -> Facts:
         widths = [len(row) for row in read_number_rows(path, 3)]
         if (widths[:3] == [3] * 3 and len(widths) <= 4) or "distortion" in path.name.lower():
             return _camera(path)
-        if widths == [16] or (set(widths) <= {3, 4} and len(widths) < 8):
+        if widths == [16] or (set(widths) <= {3, 4} and 0 < len(widths) < 8):
             return _transform(path)
     from surgvision.formats.mapping import read_mapping
     from surgvision.formats.proposal import open_questions, propose_mapping
@@ -88,7 +88,8 @@ def describe_log(log: "TrackerLog") -> Facts:
 
 
 def _sequence(path: Path) -> Facts:
-    from surgvision.formats.sequence import read_header, sequence_log
+    from surgvision.formats.sequence import sequence_log
+    from surgvision.formats.sequence_header import read_header
     from surgvision.formats.sequence_video import SequenceVideo, has_pictures
 
     header = read_header(path)
@@ -97,6 +98,7 @@ def _sequence(path: Path) -> Facts:
 
 
 def _folder(path: Path) -> Facts:
+    from surgvision.formats.images import ImageFolder, images_by_stem, is_photograph
     from surgvision.formats.manifest import MANIFEST
     from surgvision.formats.scikit_surgery import is_calibration_folder, stored_residual
 
@@ -104,6 +106,12 @@ def _folder(path: Path) -> Facts:
         return _toml(path / MANIFEST)
     if is_calibration_folder(path):
         return {"kind": "calibration", **stored_residual(path)}
+    pictures = list(images_by_stem(path).values())
+    is_annotated = any(each.suffix.lower() in (".json", ".xml", ".csv") for each in path.iterdir())
+    if pictures and not is_annotated and is_photograph(pictures[len(pictures) // 2]):
+        width, height = ImageFolder(path).size
+        sizes = {"frames": len(pictures), "width": width, "height": height}
+        return {"kind": "video", **sizes, "duration_s": None}  # frames do not state their rate
     return _annotations(path)
 
 

@@ -19,9 +19,10 @@ from surgvision.formats.text import open_text, require_file
 
 MAX_LOG_BYTES = 2**32
 SPACES = " "  # as a delimiter: any run of them, or of tabs
+NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)$"
 _BLOCK_CHARACTERS = 2**21
 _BLANK_OR_COMMENT = r'^[\s,;"\x{a0}\x00\x1a]*($|#[^A-Z]|#$)'  # but #REF! is a spreadsheet's error
-_NO_VALUE = pa.array(["", "-", "na", "n/a", "#n/a", "null", "none"])
+_NO_VALUE = pa.array(["", "-", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"])
 
 
 @dataclass(frozen=True)
@@ -72,21 +73,19 @@ class Rows:
 
     def numbers(self, column: int, needed: Array | None = None, *, gaps: bool = False) -> Array:
         """NaN in the rows that are not `needed`, and with `gaps` in those that give no value."""
-        cells = self._column(column, needed)
+        cells = pc.ascii_trim_whitespace(self._column(column, needed))
+        if gaps:
+            cells = pc.if_else(pc.is_in(cells, _NO_VALUE), None, cells)
         if self.dialect.has_decimal_commas:  # a point becomes something that no number holds
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         try:
             return _floats(cells)
         except pa.ArrowInvalid:
             cells = pc.replace_substring(pc.utf8_trim(cells, " \t\xa0'"), "−", "-")
-        if gaps:
-            cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _NO_VALUE), None, cells)
         try:
             return _floats(cells)
         except pa.ArrowInvalid:
-            is_number = pc.match_substring_regex(
-                cells, r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)$"
-            )
+            is_number = pc.match_substring_regex(cells, NUMBER)
             row = pc.index(is_number, False).as_py()
             cell = self._column(column)[row].as_py().strip()[:40]
             raise self.fault(row, f"“{cell}” is not a number") from None

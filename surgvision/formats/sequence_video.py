@@ -11,7 +11,7 @@ import numpy as np
 from surgvision.arrays import Array, Image, Size
 from surgvision.errors import InputError
 from surgvision.formats.frames import Pixels, check_pixel_count, resize
-from surgvision.formats.sequence import Header, read_header
+from surgvision.formats.sequence_header import Header, read_header
 from surgvision.formats.text import require_file
 
 _BYTES = ("met_uchar", "uchar", "unsigned char", "uint8", "uint8_t")

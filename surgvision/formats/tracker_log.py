@@ -8,7 +8,8 @@ from surgvision.formats import ndi
 from surgvision.formats.mapped_log import read_mapped_log
 from surgvision.formats.mapping import Mapping
 from surgvision.formats.proposal import open_questions, propose_mapping
-from surgvision.formats.sequence import is_sequence, read_header, sequence_log
+from surgvision.formats.sequence import is_sequence, sequence_log
+from surgvision.formats.sequence_header import read_header
 from surgvision.formats.table import Table, open_table
 from surgvision.formats.text import read_start
 from surgvision.geometry.poses import TrackerLog
@@ -35,7 +36,7 @@ def sensor_names(path: Path, mapping: Mapping | None = None) -> list[str]:
     """From the start of the file, for suggestions; none if it is not a log."""
     with suppress(InputError):
         if is_sequence(path):
-            return list(read_header(path, most_frames=20).transforms)
+            return list(read_header(path, most_blocks=1).transforms)
         if (table := table_to_map(path)) is None:
             return ndi.sensor_names(path)
         if mapping:

@@ -102,6 +102,18 @@ def invert(transform: Array) -> Array:
 
 def is_rotation(matrices: Array) -> Array:
     """For (..., 3, 3), with room for the few digits that logs keep."""
+    x, y, z = np.moveaxis(matrices, -2, 0)
     with np.errstate(invalid="ignore", over="ignore"):
-        error = np.abs(matrices @ matrices.swapaxes(-1, -2) - np.eye(3)).max(axis=(-1, -2))
-        return np.asarray((error <= 0.02) & (np.linalg.det(matrices) > 0))
+        misses = [
+            _dot(x, x) - 1,
+            _dot(y, y) - 1,
+            _dot(z, z) - 1,
+            _dot(x, y),
+            _dot(y, z),
+            _dot(z, x),
+        ]
+        return np.asarray((np.abs(misses).max(axis=0) <= 0.02) & (_dot(np.cross(x, y), z) > 0))
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i", first, second))

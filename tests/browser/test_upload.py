@@ -2,6 +2,8 @@ import os
 
 from playwright.sync_api import expect
 
+from tests.samples import write_numbered_video
+
 
 def choose(page, *paths):
     page.get_by_role("link", name="Upload a recording").click()
@@ -59,3 +61,27 @@ def test_an_upload_outlasts_a_lost_connection_and_a_reload(page, installation, t
         next(installation.data.glob("recordings/*/files/large.avi")).read_bytes()
         == large.read_bytes()
     )
+
+
+def test_a_dropped_folder_with_a_table_leads_to_its_mapping_and_a_plot(page, tmp_path):
+    (folder := tmp_path / "Opération 1").mkdir()
+    write_numbered_video(folder / "a.mp4", [0, 40])
+    rows = "".join(f"{at / 10};{at};0;9;1;0;0;0\n" for at in range(1, 9))
+    (folder / "log.csv").write_text(f"time_s;x;y;z;q0;qx;qy;qz\n{rows}")
+    page.get_by_role("link", name="Upload a recording").click()
+    page.wait_for_load_state()
+    box, browser = page.locator(".picker").bounding_box(), page.context.new_cdp_session(page)
+    drag = {"x": box["x"] + 9, "y": box["y"] + 9}
+    drag["data"] = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", drag | {"type": step})
+    expect(page.get_by_label("Name")).to_have_value("Opération 1")
+    page.get_by_role("button", name="Upload").click()
+
+    page.get_by_role("link", name="Map the columns").click()
+    expect(page.locator("#result")).to_contain_text("Unit of the positions: The file does not say")
+    page.get_by_label("Unit of the positions").select_option("cm")
+    expect(page.locator("#result")).to_contain_text("70 mm")
+    expect(page.locator("#result .scatterlayer .trace")).to_have_count(3)
+    page.get_by_role("button", name="Save the mapping").click()
+    expect(page.get_by_label("Column mapping").locator(":checked")).to_have_text("log")

@@ -99,7 +99,9 @@ def write(file: IO[str], masks: Iterable[LabelMask], labels: list[str], boxes: b
     file.write(tostring(meta, "unicode") + "\n")
     for index, each in enumerate(masks):
         height, width = each.mask.shape
-        image = _element("image", id=index, name=each.name, width=width, height=height)
+        stem = each.name.partition(".")[0]  # CVAT places a video's frames by this id
+        number = int(stem) if stem.isdecimal() else index
+        image = _element("image", id=number, name=each.name, width=width, height=height)
         image.extend(_shape(labels[value - 1], pixels, boxes) for value, pixels in each.parts())
         file.write(tostring(image, "unicode") + "\n")
     file.write("</annotations>\n")

@@ -20,7 +20,7 @@ from surgvision.formats.annotations.model import (
 )
 from surgvision.formats.annotations.places import at
 from surgvision.formats.graph_files import Member
-from surgvision.formats.images import read_mask, write_mask
+from surgvision.formats.images import is_photograph, read_mask, write_mask
 
 LABELS, MASKS = "labels.json", "masks"
 _MASK_FOLDERS = {MASKS, "truth", "ground_truth", "labels", "annotations", "segmentations"}
@@ -33,6 +33,9 @@ def read(files: list[Member]) -> tuple[list[AnnotatedImage], list[str]]:
     for folder, masks in folders.items():
         if len({mask.path.stem for mask in masks}) < len(masks):
             raise ValueError(f"two masks in {folder.name} have one name. Keep one of them")
+        middle = masks[len(masks) // 2]
+        if is_photograph(middle.path, io.BytesIO(middle.read())):
+            raise ValueError(f"{middle.path.name} is a picture, not a mask")
         for mask in masks:
             by_stem[mask.path.stem].append((folder.name.removesuffix("_labels"), mask))
     if len(folders) > 1 or any(folder.name.endswith("_labels") for folder in folders):

@@ -13,6 +13,7 @@ import numpy as np
 from surgvision.arrays import Array, Mask, Size
 from surgvision.errors import InputError
 from surgvision.formats.frames import check_pixel_count
+from surgvision.formats.text import plain
 
 UNNAMED = "tool"
 MAX_LABELS = 255
@@ -86,7 +87,10 @@ class Annotations:
         So `frame_000123.jpg` is frame `000123` of a video.
         """
         wanted = list(stems)
-        return self._matching(wanted, str.casefold) or self._matching(wanted, _number)
+        return self.named(wanted) or self._matching(wanted, _number)
+
+    def named(self, stems: Iterable[str]) -> dict[str, AnnotatedImage]:
+        return self._matching(list(stems), plain)
 
     def _matching(self, stems: list[str], key: Callable[[str], str]) -> dict[str, AnnotatedImage]:
         images = defaultdict(list)

@@ -12,6 +12,7 @@ from pycocotools.coco import COCO
 from surgvision.errors import InputError
 from surgvision.formats.annotations import LabelMask, read_annotations, write_annotations
 from surgvision.formats.images import write_mask
+from surgvision.formats.inspection import inspect
 
 LABELS = ["pince à <griffes>", '針 "1"']
 MASKS = arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=24), elements=integers(0, 2))
@@ -135,3 +136,11 @@ def test_a_bad_file_is_refused_with_the_place_and_the_cause(tmp_path, text, caus
     (tmp_path / "marks.json").write_text(text)
     with pytest.raises(InputError, match=rf"marks\.json.*{cause}"):
         read_annotations(tmp_path / "marks.json")
+
+
+def test_a_folder_of_frames_is_not_taken_for_masks(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
+    PIL.Image.fromarray(noise).save(tmp_path / "0.png")
+    with pytest.raises(InputError, match=r"0\.png is a picture, not a mask"):
+        read_annotations(tmp_path)
+    assert {"kind": "video", "frames": 1, "width": 64}.items() <= inspect(tmp_path).items()

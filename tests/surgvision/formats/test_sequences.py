@@ -1,11 +1,16 @@
 import gzip
 import zlib
+from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from surgvision.errors import InputError
+from surgvision.formats import sequence_header
 from surgvision.formats.inspection import inspect
 from surgvision.formats.sequence import write_sequence
 from surgvision.formats.tracker_log import read_log
@@ -53,6 +58,20 @@ def test_a_sequence_is_both_a_log_and_a_video(tmp_path, name):
     assert [frame.time_s for frame in frames] == pytest.approx(probe.times_s) == [0, 0.1, 0.4]
 
 
+@pytest.mark.parametrize("name", ["raw.igs.mha", "appended.nrrd"])
+@given(size=st.integers(90, 400), cut=st.integers(0, 1200))
+def test_blocks_may_end_anywhere_and_a_cut_file_is_read_or_refused(
+    tmp_path_factory, name, size, cut
+):
+    path = tmp_path_factory.mktemp("sequence") / name
+    with mock.patch.object(sequence_header, "_BLOCK_BYTES", size):
+        path.write_bytes(FILES[name])
+        assert len(list(Video(path).frames())) == read_log(path).sensors[0].valid.size == 3
+        path.write_bytes(FILES[name][:cut])
+        with suppress(InputError):
+            assert read_log(path).sensors[0].valid[0]
+
+
 def test_a_header_cannot_name_a_file_elsewhere(tmp_path):
     (tmp_path / "inner").mkdir()
     (tmp_path / "pixels.raw").write_bytes(GREY)
@@ -64,7 +83,9 @@ def test_a_header_cannot_name_a_file_elsewhere(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("0 0 1 0 0 0 0 1", "0 0 1", "line 4: ProbeToTrackerTransform is not 16 numbers"),
+        ("0 0 1 0 0 0 0 1", "0 0 1", "in frame 0, ProbeToTrackerTransform is not 16 numbers"),
+        ("70.4", "soon", "in frame 2, Timestamp is not a number"),
+        ("0001_Timestamp =", "0001_Timestamp", "not of the form"),
         ("70.4", "69", "goes backwards at frame 2"),
         ("0001_Timestamp", "0001_Other", "frame 1 has no Timestamp"),
     ],

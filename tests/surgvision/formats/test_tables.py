@@ -76,6 +76,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 def test_an_order_that_the_names_do_not_state_is_asked_for(tmp_path):
     (tmp_path / "log.csv").write_text(TABLE.replace("qx,qy,qz,qw", "q1,q2,q3,q4"))
+    assert len(inspect(tmp_path / "log.csv")["questions"]) == 2
     with pytest.raises(InputError, match=r"needs a column mapping.*unit.*which order"):
         read_log(tmp_path / "log.csv")
 

@@ -128,6 +128,7 @@ def test_the_proxy_carries_no_metadata(tmp_path):
     ):
         named.metadata["title"] = "a patient's name"
         stream = named.add_stream_from_template(plain.streams.video[0])
+        stream.metadata["handler_name"] = "a patient's number"
         for packet in filter(lambda packet: packet.size, plain.demux()):
             packet.stream = stream
             named.mux(packet)
