@@ -1,25 +1,24 @@
 import { colourOf } from "./colours.js";
+import { Sketch } from "./sketch.js";
 
-/** @typedef {import("./chunks.js").Shape} Shape */
+/**
+ * `hidden` is a tip inside tissue, and `meets` where the tool's line meets the ultrasound plane.
+ * @typedef {import("./chunks.js").Shape &
+ *           {predicted?: boolean, hidden?: number[], meets?: number[], parallel?: boolean}} Shape
+ */
+
+const PLANE = -1; // in place of a tool's number
 
 /** Draws tools over the video. Coordinates are the video's own pixels. */
-export class Overlay {
+export class Overlay extends Sketch {
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {number[]} size
    * @param {string[]} names
    */
-  constructor(canvas, [width, height], names) {
+  constructor(canvas, size, names) {
+    super(canvas, size);
     this.names = names;
-    this.size = [width, height];
-    /** One thousandth of the width, so that marks look the same at every resolution. */
-    this.unit = width / 1000;
-    canvas.width = 1400;
-    canvas.height = Math.round((1400 * height) / width);
-    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    this.pen.scale(canvas.width / width, canvas.height / height);
-    this.pen.translate(0.5, 0.5);
-    this.pen.lineJoin = this.pen.lineCap = "round";
     this.pen.font = `600 ${21 * this.unit}px system-ui, sans-serif`;
     this.pen.textAlign = "center";
   }
@@ -30,14 +29,46 @@ export class Overlay {
    * @param {Set<string>} layers
    */
   draw(shapes, history, layers) {
-    this.pen.clearRect(-1, -1, this.size[0] + 2, this.size[1] + 2);
+    this.clear();
     for (const shape of shapes) {
-      this.pen.strokeStyle = this.pen.fillStyle = colourOf(shape.tool);
+      this.pen.strokeStyle = this.pen.fillStyle = shape.tool === PLANE ? "#fff" : colourOf(shape.tool);
+      if (shape.tool === PLANE) {
+        if (layers.has("outlines")) this.#dashed(() => this.#outline(shape, false));
+        continue;
+      }
       if (layers.has("masks") || layers.has("outlines")) this.#outline(shape, layers.has("masks"));
-      if (layers.has("lines")) this.#line(shape.base, shape.tip, 2, 0.9);
+      if (layers.has("lines") && !shape.predicted) this.#line(shape.base, shape.tip, 2, 0.9);
       if (layers.has("trails")) this.#trail(shape, history);
-      if (layers.has("tips")) this.#tip(shape);
+      if (layers.has("tips")) {
+        this.#unseen(shape);
+        this.#tip(shape);
+      }
     }
+  }
+
+  /**
+   * What the tracker alone says is dashed.
+   * @param {Shape} shape
+   */
+  #unseen({ tip, base, predicted, hidden, meets }) {
+    const end = predicted ? base : (hidden ?? meets);
+    if (end) this.#dashed(() => this.#line(tip, end, 2.5, 1));
+    if (hidden) {
+      this.pen.beginPath();
+      this.pen.arc(hidden[0], hidden[1], 7 * this.unit, 0, 2 * Math.PI);
+      this.#stroke(2.5, 1);
+    }
+    if (meets) {
+      const [[x, y], arm] = [meets, 9 * this.unit];
+      for (const side of [arm, -arm]) this.#line([x - arm, y - side], [x + arm, y + side], 4, 1);
+    }
+  }
+
+  /** @param {() => void} draw */
+  #dashed(draw) {
+    this.pen.setLineDash([8 * this.unit, 8 * this.unit]);
+    draw();
+    this.pen.setLineDash([]);
   }
 
   /**
@@ -71,15 +102,12 @@ export class Overlay {
   }
 
   /** @param {Shape} shape */
-  #tip({ tool, tip, base }) {
+  #tip({ tool, tip, base, predicted, parallel }) {
     const [x, y] = [0, 1].map((axis) => (tip[axis] + base[axis]) / 2);
-    this.pen.strokeStyle = "#000";
-    this.pen.beginPath();
-    this.pen.arc(tip[0], tip[1], 7 * this.unit, 0, 2 * Math.PI);
-    this.#stroke(4, 1);
-    this.pen.fill();
-    this.pen.strokeText(this.names[tool], x, y - 12 * this.unit);
-    this.pen.fillText(this.names[tool], x, y - 12 * this.unit);
+    const name = this.names[tool] + (predicted ? " (predicted)" : parallel ? " (parallel to the plane)" : "");
+    this.dot(tip, colourOf(tool), 7);
+    this.pen.strokeText(name, x, y - 12 * this.unit);
+    this.pen.fillText(name, x, y - 12 * this.unit);
   }
 
   /**

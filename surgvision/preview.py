@@ -1,59 +1,35 @@
-"""What a browser needs to show a recording: a video that it can play, and the log drawn to fit."""
+"""A recording's log drawn on its video, so that a wrong calibration shows before any analysis."""
 
-from array import array
+from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 
 from surgvision.arrays import Array
-from surgvision.background import ahead
 from surgvision.formats.chunks import CHUNK_FRAMES, OVERLAYS, ChunkWriter
 from surgvision.formats.frames import resize
-from surgvision.formats.video import Video
-from surgvision.geometry.bars import is_seen
+from surgvision.geometry.bars import corners, is_seen
 from surgvision.geometry.clock import THUMBNAIL
 from surgvision.geometry.poses import Sensor
+from surgvision.geometry.rig import Rig, SteadyError, tip_and_axis
+from surgvision.geometry.ultrasound import (
+    TrackedProbe,
+    distance_to_plane_mm,
+    pixels_in_view,
+    plane_outlines,
+)
 from surgvision.output import new_folder, write_report
 from surgvision.progress import SILENT, Progress
+from surgvision.proxy import TIMES
 from surgvision.recording import Recording
 from surgvision.tracking.alignment import rough_alignment, survey
+from surgvision.ultrasound import open_probe
 
-PROXY, TIMES = "video.mp4", "times.f64"
-_TIME_BASE = Fraction(1, 90_000)
-_LONGEST_SIDE = 1280
 _MOST_SPANS = 1000
-
-
-def make_proxy(video: Video, out: Path, progress: Progress = SILENT) -> None:
-    """H.264 with exactly the source's frames and times, and none of its sound or metadata."""
-    scale = min(1, _LONGEST_SIDE / max(video.size))
-    width, height = (max(2, round(side * scale / 2) * 2) for side in video.size)
-    times_s = array("d")
-    with new_folder(out) as folder:
-        with av.open(str(folder / PROXY), "w", options={"movflags": "+faststart"}) as container:
-            # Frequent key frames and no reordering, so that any frame is quick to reach.
-            settings = {"preset": "superfast", "crf": "21", "g": "25", "bf": "0"}
-            stream = container.add_stream("libx264", round(video.rate) or 1, settings)
-            stream.width, stream.height = width, height
-            stream.time_base = stream.codec_context.time_base = _TIME_BASE
-            stream.codec_context.colorspace = 6  # BT.601, which is how the pixels are converted
-            frames = progress.stage("Converting the video", 0, 1).over(video.frames(), len(video))
-            ticks = -1
-            for time_s, image in ahead(
-                (each.time_s, each.pixels((width, height))) for each in frames
-            ):
-                ticks = max(ticks + 1, round(time_s / _TIME_BASE))
-                picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
-                picture.pts, picture.time_base = ticks, _TIME_BASE
-                container.mux(stream.encode(picture))
-                times_s.append(float(ticks * _TIME_BASE))
-            container.mux(stream.encode())
-        np.asarray(times_s, "<f8").tofile(folder / TIMES)
-        write_report(folder, "proxy", {"frames": len(times_s)})
+_PLANE = -1  # in place of a tool's number
+Shape = dict[str, Any]
 
 
 def preview(
@@ -88,11 +64,17 @@ def _draw_log(
         )
         offset_s = rough_alignment(recording, np.array(moments), np.stack(thumbnails)).offset_s
     overlays, in_picture = ChunkWriter(folder / OVERLAYS), np.zeros(len(rig.tools))
+    probe, parallel = open_probe(recording), Counter[int]()
     for start in range(0, len(times_s), 50 * CHUNK_FRAMES):
-        bars = rig.bars(times_s[start : start + 50 * CHUNK_FRAMES] + offset_s)
+        log_times_s = times_s[start : start + 50 * CHUNK_FRAMES] + offset_s
+        bars = rig.bars(log_times_s)
         in_picture += is_seen(bars).sum(axis=0)
-        for index, frame_bars in enumerate(bars, start):
-            overlays.add(index, list(_shapes(frame_bars)))
+        drawn = [list(_shapes(frame_bars)) for frame_bars in bars]
+        if probe:
+            _add_ultrasound(drawn, rig, probe, log_times_s)
+        for index, shapes in enumerate(drawn, start):
+            overlays.add(index, shapes)
+            parallel.update(shape["tool"] for shape in shapes if "parallel" in shape)
     overlays.flush()
 
     def validity(name: str, sensor: Sensor) -> dict[str, Any]:
@@ -110,21 +92,46 @@ def _draw_log(
         "clock_offset_s": round(offset_s, 3),
         "clock_offset_source": "rough" if recording.manifest.clock_offset_s is None else "given",
         "scope": validity("Scope", rig.scope),
+        **({"probe": validity("Ultrasound probe", probe.sensor)} if probe else {}),
         "tools": [
-            validity(tool.name, tool.sensor) | {"in_picture": round(count / len(times_s), 3)}
-            for tool, count in zip(rig.tools, in_picture.tolist(), strict=True)
+            validity(tool.name, tool.sensor)
+            | {"in_picture": round(float(in_picture[index]) / len(times_s), 3)}
+            | ({"parallel": round(parallel[index] / len(times_s), 3)} if probe else {})
+            for index, tool in enumerate(rig.tools)
         ],
     }
 
 
-def _shapes(bars: Array) -> Iterator[dict[str, Any]]:
+def _shapes(bars: Array) -> Iterator[Shape]:
     for tool in np.flatnonzero(is_seen(bars)).tolist():
-        ends, radii = bars[tool, :, :2], bars[tool, :, 2:]
-        x, y = ends[0] - ends[1]
-        across = radii * [-y, x] / (np.hypot(x, y) + 1e-9)
-        outline = np.concatenate([ends + across, (ends - across)[::-1]]).round(1)
-        tip, base = ends.round(1).tolist()
-        yield {"tool": tool, "tip": tip, "base": base, "outlines": [outline.ravel().tolist()]}
+        tip, base = bars[tool, :, :2].round(1).tolist()
+        outline = corners(bars[tool]).round(1).ravel().tolist()
+        yield {"tool": tool, "tip": tip, "base": base, "outlines": [outline]}
+
+
+def _add_ultrasound(
+    frames: list[list[Shape]], rig: Rig, probe: TrackedProbe, log_times_s: Array
+) -> None:
+    """The plane, and for each tool where its line meets it, or that the two are nearly parallel."""
+    planes, meetings = probe.camera_from_image(rig, log_times_s), []
+    for tool in rig.tools:
+        tip_mm, axis = tip_and_axis(tool, rig.camera_from_sensor(tool, log_times_s), SteadyError())
+        ahead_mm = distance_to_plane_mm(tip_mm, axis, planes)
+        points_mm = tip_mm + np.where(np.isinf(ahead_mm), np.nan, ahead_mm)[:, None] * axis
+        meetings.append((np.isinf(ahead_mm), pixels_in_view(rig, points_mm).round(1)))
+    for index, rim in enumerate(plane_outlines(rig, planes).round(1)):
+        for shape in frames[index]:
+            is_parallel, points = meetings[shape["tool"]]
+            if is_parallel[index]:
+                shape["parallel"] = True
+            elif np.isfinite(points[index, 0]):
+                shape["meets"] = points[index].tolist()
+        if len(rim := rim[np.isfinite(rim[:, 0])]) > 2:
+            middle = rim.mean(axis=0).round(1).tolist()
+            outlines = [rim.ravel().tolist()]
+            frames[index].insert(
+                0, {"tool": _PLANE, "tip": middle, "base": middle, "outlines": outlines}
+            )
 
 
 def _longest_gaps(spans_s: Array) -> Array:

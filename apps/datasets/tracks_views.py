@@ -1,19 +1,25 @@
 """The page and the files of any kind of `Tracks`."""
 
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
 
-from apps.datasets.models import Tracks
+from apps.datasets.models import Dataset, Tracks
 from apps.projects.access import find, render_detail
+from apps.projects.models import Owned
 from apps.projects.storage import send_file
 from apps.recordings.views import viewer_settings
+from surgvision.evaluation.motion import motion_tables
 from surgvision.formats.archive import stream_zip
-from surgvision.formats.chunks import OVERLAYS
-from surgvision.tracking.writer import MASKS, SERIES, TRACKS
+from surgvision.formats.chunks import CHUNK_FRAMES, OVERLAYS
+from surgvision.tracking.writer import MASKS, SERIES, TIPS, TRACKS
 
 
 def tracks_urls(model: type[Tracks]) -> list[URLPattern]:
@@ -25,6 +31,7 @@ def tracks_urls(model: type[Tracks]) -> list[URLPattern]:
             ("overlays/<int:chunk>.json", overlays, "-overlays"),
             ("series.json", series, "-series"),
             ("tracks.csv", table, "-csv"),
+            ("tips.csv", tips, "-tips"),
             ("masks.zip", masks, "-masks"),
         )
     ]
@@ -32,13 +39,25 @@ def tracks_urls(model: type[Tracks]) -> list[URLPattern]:
 
 def page(request: HttpRequest, model: type[Tracks], pk: UUID) -> HttpResponse:
     tracks = find(model, request, pk)
-    first_chunk = reverse(f"{model._meta.model_name}-overlays", args=[pk, 0])
-    viewer = viewer_settings(tracks.recording, first_chunk, tracks.report["tools"])
-    return render_detail(request, tracks, tracks=tracks, viewer=viewer)
+    motion = motion_tables([(tracks.name, tracks.report)]) if "motion" in tracks.report else []
+    return render_detail(request, tracks, tracks=tracks, viewer=viewer_of(tracks), motion=motion)
+
+
+def viewer_of(tracks: Tracks) -> dict[str, Any]:
+    first_chunk = reverse(f"{tracks._meta.model_name}-overlays", args=[tracks.pk, 0])
+    return viewer_settings(tracks.recording, first_chunk, tracks.report["tools"])
 
 
 def overlays(request: HttpRequest, model: type[Tracks], pk: UUID, chunk: int) -> HttpResponseBase:
-    return send_file(request, find(model, request, pk).folder / OVERLAYS / f"{chunk}.json")
+    tracks = find(model, request, pk)
+    path, frames = (
+        tracks.folder / OVERLAYS / f"{chunk}.json",
+        range(chunk * CHUNK_FRAMES, (chunk + 1) * CHUNK_FRAMES),
+    )
+    reviews = tracks.labels.reviews(frames) if isinstance(tracks, Dataset) else {}
+    if fixed := {str(frame): each["shapes"] for frame, each in reviews.items() if "shapes" in each}:
+        return JsonResponse(json.loads(path.read_bytes()) | fixed)
+    return send_file(request, path)
 
 
 def series(request: HttpRequest, model: type[Tracks], pk: UUID) -> HttpResponseBase:
@@ -50,14 +69,23 @@ def table(request: HttpRequest, model: type[Tracks], pk: UUID) -> HttpResponseBa
     return send_file(request, tracks.folder / TRACKS, download_as=_file_name(tracks, ".csv"))
 
 
+def tips(request: HttpRequest, model: type[Tracks], pk: UUID) -> HttpResponseBase:
+    tracks = find(model, request, pk)
+    return send_file(request, tracks.folder / TIPS, download_as=_file_name(tracks, " tips.csv"))
+
+
 def masks(request: HttpRequest, model: type[Tracks], pk: UUID) -> HttpResponseBase:
     tracks = find(model, request, pk)
-    files = ((f"{MASKS}/{mask.name}", mask) for mask in sorted((tracks.folder / MASKS).iterdir()))
-    disposition = content_disposition_header(True, _file_name(tracks, " masks.zip"))
+    files = ((f"{MASKS}/{mask.name}", mask) for mask in tracks.masks().values())
+    return zip_download(tracks, " masks.zip", files)
+
+
+def zip_download(row: Owned, ending: str, files: Iterable[tuple[str, Path]]) -> HttpResponseBase:
+    disposition = content_disposition_header(True, _file_name(row, ending))
     return StreamingHttpResponse(
         stream_zip(files), "application/zip", headers={"Content-Disposition": disposition}
     )
 
 
-def _file_name(tracks: Tracks, ending: str) -> str:
-    return " ".join(tracks.name.replace("/", "-").split()) + ending
+def _file_name(row: Owned, ending: str) -> str:
+    return " ".join(row.name.replace("/", "-").split()) + ending

@@ -15,4 +15,5 @@ class Model(Output):
     def held_out_results(self) -> models.QuerySet:
         """Its results that have a score, on cases that it has not seen."""
         scored = self.results.filter(scores__has_key="dice").select_related("recording__case")
-        return scored.exclude(recording__case__in=self.cases.all())
+        same_video = self.results.filter(scores__seen_in_training=True)
+        return scored.exclude(recording__case__in=self.cases.all()).exclude(pk__in=same_video)

@@ -13,10 +13,11 @@ from apps.recordings.models import Recording
 from surgvision.options import LabelOptions, TrackOptions, TrainOptions
 
 
-def label(recording: Recording, options: LabelOptions, user: User | None) -> Job:
-    return launch(
-        "label", f"Label {recording}", [recording], options, user, _pending_check(recording)
-    )
+def label(
+    recording: Recording, options: LabelOptions, user: User | None, feature_map: Model | None = None
+) -> Job:
+    inputs = [recording, feature_map] if feature_map else [recording]
+    return launch("label", f"Label {recording}", inputs, options, user, _pending_check(recording))
 
 
 def train(datasets: Sequence[Dataset], options: TrainOptions, user: User | None) -> Job:
@@ -35,13 +36,16 @@ def analyse(
     training: TrainOptions,
     user: User | None,
 ) -> list[Job]:
-    """Labels those with a log, trains one model on their labels, and tracks them all with it."""
-    labels = [
-        label(each, labelling, user) for each in recordings if each.has_log or _pending_check(each)
-    ]
+    """Labels those that may teach, trains one model on their labels, and tracks them all."""
+    labels = [label(each, labelling, user) for each in recordings if may_teach(each)]
     trained = train([Dataset.promised_by(job) for job in labels], training, user)
     tracked = [track(each, Model.promised_by(trained), TrackOptions(), user) for each in recordings]
     return [*labels, trained, *tracked]
+
+
+def may_teach(recording: Recording) -> bool:
+    is_locked = recording.case is not None and recording.case.is_locked
+    return not is_locked and bool(recording.has_log or _pending_check(recording))
 
 
 def _pending_check(recording: Recording) -> list[Job]:

@@ -1,14 +1,22 @@
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from django.forms import ModelMultipleChoiceField, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
 
 from apps.jobs.views import follow
 from apps.projects.access import find, render_list, signed_in
 from apps.projects.models import Project
 from apps.results.forms import FORMS
 from apps.results.models import Result
+from surgvision.errors import InputError
+from surgvision.evaluation.motion import motion_tables
+from surgvision.evaluation.tables import Table
 
 
 def results(request: HttpRequest, pk: UUID) -> HttpResponse:
@@ -33,6 +41,41 @@ def launch(request: HttpRequest, pk: UUID, action: str) -> HttpResponse:
         return follow(jobs[0]) if len(jobs[0].chain()) >= len(jobs) else redirect("jobs", pk)
     return render(
         request, "results/launch.html", {"project": project, "section": "jobs", "form": form}
+    )
+
+
+def motion(request: HttpRequest, pk: UUID) -> HttpResponse:
+    project = find(Project, request, pk)
+    chosen = ModelMultipleChoiceField(project.results.select_related("recording", "model"))
+    results, tables, problem = list[Result](), list[Table](), ""
+    try:
+        results += chosen.clean(request.GET.getlist("results"))
+        tables += motion_tables([(_name_among(each, results), each.report) for each in results])
+    except ValidationError:
+        problem = "Tick the results to compare in the list of results."
+    except InputError as error:
+        problem = str(error)
+    for table in tables:
+        if (name := request.GET.get("download")) in (f"{table.name}.csv", f"{table.name}.tex"):
+            return _download(table, str(name))
+    context = {"results": results, "tables": tables, "problem": problem}
+    return render(
+        request, "results/motion.html", {"project": project, "section": "results"} | context
+    )
+
+
+def _name_among(result: Result, results: Iterable[Result]) -> str:
+    namesakes = sum(each.recording.name == result.recording.name for each in results)
+    return result.recording.name + (f" ({result.created_at:%-d %b %H:%M} UTC)" * (namesakes > 1))
+
+
+def _download(table: Table, name: str) -> HttpResponse:
+    with tempfile.TemporaryDirectory() as scratch:
+        table.write(Path(scratch))
+        content = Path(scratch, name).read_bytes()
+    disposition = content_disposition_header(True, name)
+    return HttpResponse(
+        content, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition}
     )
 
 

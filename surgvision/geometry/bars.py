@@ -17,6 +17,27 @@ def angle_deg(bars: Array) -> Array:
     return np.asarray(np.degrees(np.arctan2(towards_tip[..., 1], towards_tip[..., 0])))
 
 
+def is_elongated(bars: Array) -> Array:
+    """A stub, no longer than one and a half widths, has no direction of its own."""
+    length = np.linalg.norm(bars[..., 0, :2] - bars[..., 1, :2], axis=-1)
+    return np.asarray(length > 1.5 * bars[..., 2].sum(axis=-1))
+
+
+def tip_gaps(seen: Array, logged: Array) -> Array:
+    """(..., 2) from a logged tip to the seen one. To end short is no gap: it may be inserted."""
+    along = logged[..., 0, :2] - logged[..., 1, :2]
+    along = along / (np.linalg.norm(along, axis=-1, keepdims=True) + 1e-9)
+    gaps = seen[..., 0, :2] - logged[..., 0, :2]
+    return np.asarray(gaps - (gaps * along).sum(axis=-1, keepdims=True).clip(max=0) * along)
+
+
+def corners(bar: Array) -> Array:
+    """(4, 2): one bar as a polygon."""
+    ends, (x, y) = bar[:, :2], bar[0, :2] - bar[1, :2]
+    across = bar[:, 2:] * [-y, x] / (np.hypot(x, y) + 1e-9)
+    return np.concatenate([ends + across, (ends - across)[::-1]])
+
+
 def rescale(bars: Array, size: Size, new_size: Size) -> Array:
     x, y = np.divide(new_size, size)
     centre = np.array([0.5, 0.5, 0])

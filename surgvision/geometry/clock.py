@@ -1,4 +1,4 @@
-"""The offset between the video's clock and the tracker's: log time = video time + offset."""
+"""How the tracker's clock runs against the video's."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,21 @@ from surgvision.geometry.rig import Rig, SteadyError
 THUMBNAIL: Size = (32, 24)
 _COARSE_STEP_S, _COARSE_MOVE_S, _MOST_PAIRS = 0.1, 0.3, 200
 _SHIFTS = [(y, x) for y in range(-4, 5, 2) for x in range(-4, 5, 2) if abs(x) + abs(y) <= 4]
-_FINE_STEP_S, _FINE_MOVE_S, _FINE_REACH_S = 0.01, 0.2, 0.8
+_FINE_STEPS, _FINE_MOVE_S, _FINE_REACH_S = 160, 0.2, 0.8
+_MOST_DRIFT = 0.002  # twice what 29.97 frames a second taken for 30 gives
+_DRIFT_MUST_EXPLAIN = 0.85  # of the misfit without it, or it is taken for noise
+
+
+@dataclass(frozen=True)
+class Clock:
+    offset_s: float  # from the log's first sample to the first frame
+    drift: float = 0.0  # the seconds that the log gains in each second of video
+
+    def log_times_s(self, times_s: Array) -> Array:
+        return self.offset_s + times_s * (1 + self.drift)
+
+    def video_times_s(self, log_times_s: Array) -> Array:
+        return (log_times_s - self.offset_s) / (1 + self.drift)
 
 
 def coarse_offset_s(rig: Rig, times_s: Array, thumbnails: Array) -> float:
@@ -76,33 +90,54 @@ def _coverage(bars: Array) -> Array:
     return np.asarray((0.5 - outside_px(bars, pixel_grid(THUMBNAIL)).min(axis=1) / 3).clip(0, 1))
 
 
-@dataclass(frozen=True)
-class ClockFit:
-    offset_s: float
-    is_sharp: bool  # whether there was enough motion to tell this offset from its neighbours
+def fine_clock(
+    rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array, around: Clock, is_pinned: bool
+) -> tuple[Clock, bool]:
+    """The clock, and whether there was enough motion to tell it from its neighbours.
 
-
-def fine_offset(
-    rig: Rig, errors: list[SteadyError], times_s: Array, seen: Array, around_s: float
-) -> ClockFit:
-    """Matches how the tips move from moment to moment, which a steady or slow error cannot shift.
-
-    `seen` is (n, tools, 2, 3): the bars found in the frames at `times_s`.
+    It matches how the tips move from moment to moment, which a steady or slow error cannot shift.
+    `seen` is (n, tools, 2, 3): the bars found in the frames at `times_s`. If `is_pinned`, the
+    offset at the first frame is known and only the drift is sought.
     """
     earlier, later = _pairs(times_s, _FINE_MOVE_S)
-    offsets_s = around_s + np.arange(-_FINE_REACH_S, _FINE_REACH_S, _FINE_STEP_S)
-    logged = rig.bars((offsets_s[:, None] + times_s).ravel(), errors).reshape(-1, *seen.shape)
+    duration_s = max(float(times_s[-1]), 1e-3)
+    reach_s = _FINE_REACH_S + (0 if around.drift else min(_MOST_DRIFT * duration_s, 4.0))
+    shifts_s = np.linspace(-reach_s, reach_s, _FINE_STEPS + 1)
+    log_times_s = shifts_s[:, None] + around.log_times_s(times_s)
+    logged = rig.bars(log_times_s.ravel(), errors).reshape(-1, *seen.shape)
     gaps = (seen - logged)[..., 0, :2]
-    slips = np.linalg.norm(gaps[:, later] - gaps[:, earlier], axis=-1).reshape(len(offsets_s), -1)
-    counts = np.isfinite(slips).sum(axis=1)
-    if counts.max(initial=0) < 10:
-        return ClockFit(around_s, is_sharp=False)
-    usual_px = max(float(np.nanmedian(slips)), 0.1)
-    costs = np.nansum(np.log1p((slips / usual_px) ** 2), axis=1) / counts.clip(min=1)
-    costs[counts < counts.max() / 2] = costs.max()
-    # The tracker's jitter ripples the curve, so take the valley's middle, not its lowest point.
+    slips = np.linalg.norm(gaps[:, later] - gaps[:, earlier], axis=-1)
+    if np.isfinite(slips).sum(axis=(1, 2)).max(initial=0) < 10:
+        return around, False
+    misfits = np.log1p((slips / max(float(np.nanmedian(slips)), 0.1)) ** 2)
+
+    # Each slope is one more drift: how many steps the shift grows from first frame to last.
+    lateness = times_s[earlier] / duration_s - (0 if is_pinned else 0.5)
+    slopes = np.arange(-_FINE_STEPS // 2, _FINE_STEPS // 2 + 1)
+    costs = np.stack([_costs(misfits, slope * lateness) for slope in slopes])
+    lowest = costs[:, _FINE_STEPS // 2] if is_pinned else costs.min(axis=1)
+    step_s = shifts_s[1] - shifts_s[0]
+    none = np.abs(slopes * step_s + around.drift * duration_s).argmin()
+    is_drifting = lowest.min() < _DRIFT_MUST_EXPLAIN * lowest[none]
+    slope = _valley(slopes, lowest) if is_drifting else -around.drift * duration_s / step_s
+    curve = _costs(misfits, slope * lateness)
+    if curve.min() >= 0.8 * min(curve[0], curve[-1]):
+        return around, False
+    shift_s = 0 if is_pinned else _valley(shifts_s, curve) - slope * step_s / 2
+    drift = around.drift + slope * step_s / duration_s if is_drifting else 0.0
+    return Clock(float(around.offset_s + shift_s), float(drift)), True
+
+
+def _costs(misfits: Array, steps: Array) -> Array:
+    """The mean misfit at each shift, with each pair of frames moved on by its own `steps`."""
+    rows = np.arange(len(misfits))[:, None] + np.rint(steps).astype(int)
+    taken = misfits[rows.clip(0, len(misfits) - 1), np.arange(len(steps))]
+    counts = np.isfinite(taken).sum(axis=(1, 2))
+    costs = np.nansum(taken, axis=(1, 2)) / counts.clip(min=1)
+    return np.where(counts < counts.max() / 2, costs.max(), costs)
+
+
+def _valley(places: Array, costs: Array) -> float:
+    """The tracker's jitter ripples a curve, so take the valley's middle, not its lowest point."""
     depth = (costs.min() + 0.2 * (np.median(costs) - costs.min()) - costs).clip(min=0) + 1e-12
-    is_sharp = costs.min() < 0.8 * min(costs[0], costs[-1])
-    return ClockFit(
-        float(np.average(offsets_s, weights=depth)) if is_sharp else around_s, bool(is_sharp)
-    )
+    return float(np.average(places, weights=depth))

@@ -1,6 +1,7 @@
 """From the tracker's poses to where each tool lies in the picture."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -40,11 +41,11 @@ class Rig:
     camera_from_scope: Array
     tools: list[TrackedTool]
 
+    def camera_from_tracker(self, log_times_s: Array) -> Array:
+        return np.asarray(self.camera_from_scope @ invert(self.scope.poses_at(log_times_s)))
+
     def camera_from_sensor(self, tool: TrackedTool, log_times_s: Array) -> Array:
-        scope_from_tracker = invert(self.scope.poses_at(log_times_s))
-        return np.asarray(
-            self.camera_from_scope @ scope_from_tracker @ tool.sensor.poses_at(log_times_s)
-        )
+        return np.asarray(self.camera_from_tracker(log_times_s) @ tool.sensor.poses_at(log_times_s))
 
     def bars(self, log_times_s: Array, errors: list[SteadyError] | None = None) -> Array:
         """(times, tools, 2, 3): each tool as a bar (see `geometry.bars`), NaN if it is not seen."""
@@ -57,19 +58,28 @@ class Rig:
         return np.stack(bars, axis=1)
 
     def project(self, tool: TrackedTool, camera_from_sensor: Array, error: SteadyError) -> Array:
-        tip_mm, axis = tip_and_axis(tool, camera_from_sensor, error)
+        return self.bars_at(tool, *tip_and_axis(tool, camera_from_sensor, error))
+
+    def bars_at(self, tool: TrackedTool, tip_mm: Array, axis: Array) -> Array:
+        """(n, 2, 3) from (n, 3) tips and axes in the camera's frame."""
         ends_mm = (
             tip_mm[:, None] - self._visible_stretch_mm(tip_mm, axis)[..., None] * axis[:, None]
         )
         radius_px = self.camera.focal_px * tool.diameter_mm / 2 / ends_mm[..., 2:]
         return np.concatenate([self.camera.project(ends_mm), radius_px], axis=-1)
 
+    def depth_in_view(self, points_mm: Array) -> Array:
+        """(..., 5): positive for each side of the field of view that a point is inside."""
+        return np.asarray(points_mm @ self._inward.T - [0, 0, 0, 0, _NEAREST_MM])
+
+    @cached_property
+    def _inward(self) -> Array:
+        (left, top), (right, bottom) = self.camera.view_bounds
+        return np.array([[1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom], [0, 0, 1]])
+
     def _visible_stretch_mm(self, tip_mm: Array, axis: Array) -> Array:
         """(n, 2): how far back from the tip the shaft enters and leaves the field of view."""
-        (left, top), (right, bottom) = self.camera.view_bounds
-        inward = np.array([[1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom], [0, 0, 1]])
-        depth = tip_mm @ inward.T - [0, 0, 0, 0, _NEAREST_MM]
-        falling = axis @ inward.T
+        depth, falling = self.depth_in_view(tip_mm), axis @ self._inward.T
         falling = np.where(np.abs(falling) < 1e-12, 1e-12, falling)
         crossing = depth / falling
         enter = np.where(falling < 0, crossing, 0).max(axis=1).clip(min=0)

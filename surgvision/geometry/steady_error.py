@@ -4,12 +4,13 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from surgvision.arrays import Array
-from surgvision.geometry.bars import is_seen
-from surgvision.geometry.rig import Rig, SteadyError, TrackedTool
+from surgvision.geometry.bars import is_elongated, is_seen
+from surgvision.geometry.rig import Rig, SteadyError, TrackedTool, tip_and_axis
 
 _USUAL_ERROR = np.array([[5.0], [0.2]])  # mm at the tip, and radians
-_USUAL_MISS_MM = 1.5
-_HIDDEN_TIP_MM = 10.0
+_USUAL_MISS_MM, _DEPTH_MM = 1.5, 1.0
+_SHORTEST_TOOL_MM = 5.0  # how much shorter than its calibration a tool may really be
+_PLATEAU_MM, _PLATEAU_SHARE = 2.5, 0.3
 _FEWEST_SIGHTINGS = 4
 
 
@@ -21,14 +22,13 @@ def fit_steady_errors(rig: Rig, log_times_s: Array, seen: Array) -> list[SteadyE
 def _fit(rig: Rig, tool: TrackedTool, log_times_s: Array, seen: Array) -> SteadyError:
     poses = rig.camera_from_sensor(tool, log_times_s)
     logged = rig.project(tool, poses, SteadyError())
-    length_px = np.linalg.norm(seen[:, 0, :2] - seen[:, 1, :2], axis=1)
-    usable = is_seen(logged) & (
-        length_px > 1.5 * seen[:, :, 2].sum(axis=1)
-    )  # a stub has no direction
+    usable = is_seen(logged) & is_elongated(seen)
     if usable.sum() < _FEWEST_SIGHTINGS:
         return SteadyError()
     poses, seen = poses[usable], seen[usable]
     mm_per_px = tool.diameter_mm / 2 / logged[usable, :1, 2]
+    tips_mm = tip_and_axis(tool, poses, SteadyError())[0]
+    sight = tips_mm / np.linalg.norm(tips_mm, axis=1, keepdims=True)
 
     def misses_mm(error: SteadyError) -> Array:
         """(n, 3): sideways at the tip, sideways at the base, and lengthways at the tip."""
@@ -40,8 +40,8 @@ def _fit(rig: Rig, tool: TrackedTool, log_times_s: Array, seen: Array) -> Steady
         lengthways = (gaps[:, 0] * along).sum(axis=1)
         return np.nan_to_num(np.column_stack([sideways, lengthways]) * mm_per_px, nan=20.0)
 
-    # A tool that ends well short of its logged tip is inside tissue. That is no error.
-    counted = misses_mm(SteadyError()) > [-np.inf, -np.inf, -_HIDDEN_TIP_MM]
+    counted = np.ones((len(seen), 3), bool)
+    counted[:, 2] = _shows_its_tip(misses_mm(SteadyError())[:, 2])
 
     def as_error(values: Array) -> SteadyError:
         return SteadyError(*(values.reshape(2, 2, 3) * _USUAL_ERROR))
@@ -50,6 +50,19 @@ def _fit(rig: Rig, tool: TrackedTool, log_times_s: Array, seen: Array) -> Steady
         misses = misses_mm(as_error(values))[counted] / _USUAL_MISS_MM
         # Neighbouring frames err alike, so many of them are worth no more than a few dozen.
         weight = min(1, 30 / len(seen)) ** 0.5
-        return np.concatenate([np.arcsinh(misses) * weight, values])
+        # One camera says little of depth, which must not soak up an error of another kind.
+        deeper_mm = ((tip_and_axis(tool, poses, as_error(values))[0] - tips_mm) * sight).sum(axis=1)
+        return np.concatenate([np.arcsinh(misses) * weight, values, [deeper_mm.mean() / _DEPTH_MM]])
 
     return as_error(least_squares(residuals, np.zeros(12), max_nfev=20, ftol=1e-4).x)
+
+
+def _shows_its_tip(lengthways_mm: Array) -> Array:
+    """A tool that ends short of its logged tip may be inside tissue, and that is no error.
+
+    Only the frames where it reaches furthest can tell its length, and only if they agree: an
+    error stays the same, where an insertion comes and goes.
+    """
+    furthest_mm = np.percentile(lengthways_mm, 90)
+    plateau = lengthways_mm > max(furthest_mm - _PLATEAU_MM, -_SHORTEST_TOOL_MM)
+    return np.asarray(plateau & (plateau.mean() >= _PLATEAU_SHARE or furthest_mm > 0))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import map_coordinates, maximum_filter
 
 from surgvision.arrays import Array
 from surgvision.geometry.bars import is_seen, outside_px, pixel_grid
@@ -9,6 +10,7 @@ from surgvision.geometry.bars import is_seen, outside_px, pixel_grid
 # Forwards and sideways at the tip, as shares of the diagonal; a turn in radians; log of the width.
 _SPREAD = np.array([0.04, 0.04, np.radians(11), 0.06])
 _TRIALS, _KEPT, _ROUNDS = 160, 16, 4
+_CLEARLY_HIDDEN = 0.1  # of the diagonal: more than jaws that look like tissue
 
 
 def coverage(bars: Array, grid: Array) -> Array:
@@ -22,11 +24,19 @@ def fit_bars(bars: Array, toolness: Array, rng: Generator) -> Array:
     spread = _SPREAD * [np.hypot(width, height), np.hypot(width, height), 1, 1]
     bars = bars.copy()
     for tool in np.flatnonzero(is_seen(bars)):
-        bars[tool] = _fit(bars[tool], grid, gain, spread, rng)
-        gain = gain - coverage(bars[tool], grid) * gain.clip(
-            min=0
-        )  # the next tool gains nothing here
+        bars[tool] = _visible_part(_fit(bars[tool], grid, gain, spread, rng), toolness)
+        taken = coverage(bars[tool], grid)  # the next tool gains nothing here
+        gain = gain - taken * gain.clip(min=0)
     return bars
+
+
+def _visible_part(bar: Array, toolness: Array) -> Array:
+    """Cuts off a long stretch at the tip where there is no tool, as when a needle is in tissue."""
+    line = np.linspace(bar[1], bar[0], 64)
+    nearby = map_coordinates(maximum_filter(toolness, 2), [line[:, 1], line[:, 0]], order=1)
+    end = int(np.cumsum(nearby - 0.5 * np.percentile(nearby, 90)).argmax())
+    hidden = np.linalg.norm(line[end, :2] - bar[0, :2]) / np.hypot(*toolness.shape)
+    return np.stack([line[end], bar[1]]) if end and hidden > _CLEARLY_HIDDEN else bar
 
 
 def _fit(bar: Array, grid: Array, gain: Array, spread: Array, rng: Generator) -> Array:

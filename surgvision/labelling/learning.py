@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,15 @@ from surgvision.geometry.bars import is_seen
 from surgvision.geometry.clock import THUMBNAIL
 from surgvision.geometry.rig import Rig
 from surgvision.labelling.key_frames import choose_key_frames
-from surgvision.labelling.outline import Lesson
+from surgvision.labelling.lesson import Lesson
 from surgvision.labelling.student import train_student
 from surgvision.labelling.teacher import teach
 from surgvision.options import LabelOptions
+from surgvision.output import CARD, write_report
 from surgvision.progress import Progress, Stage
 from surgvision.recording import Recording
-from surgvision.segmentation.model import input_size
-from surgvision.segmentation.runtime import Segmenter
+from surgvision.segmentation.model import INPUT_AREA, input_size, open_model
+from surgvision.segmentation.runtime import Segmenter, open_segmenter
 from surgvision.tracking.alignment import Alignment, Glimpse, refine, rough_alignment, survey
 
 _SURVEY_AREA = 640 * 512
@@ -54,7 +56,8 @@ class _Survey:
     images: list[Image]
 
 
-def learn(recording: Recording, options: LabelOptions, progress: Progress) -> Learnt:
+def learn(recording: Recording, folder: Path, options: LabelOptions, progress: Progress) -> Learnt:
+    """`folder` becomes the model that knows this recording."""
     reuse_freed_memory()
     size = recording.video.size
     sample = _survey(recording.video, progress.stage("Surveying the video", 0, 0.05))
@@ -67,7 +70,11 @@ def learn(recording: Recording, options: LabelOptions, progress: Progress) -> Le
     _require_tools(lessons, rough.rig, progress)
 
     stage = progress.stage("Learning this recording", 0.38, 0.9)
-    student = train_student(images, lessons, size, options, stage)
+    folder.mkdir()
+    train_student(images, lessons, folder, options, stage)
+    card = {"arch": "mobilenet", "input_area": INPUT_AREA, "cases": [recording.case]}
+    write_report(folder, "segmenter", card | {"synthetic": recording.manifest.synthetic}, CARD)
+    student = open_segmenter(open_model(folder), size)
     glimpses = _glimpses(student, sample, progress.stage("Lining up the log", 0.92, 0.98))
     alignment, facts = refine(replace(rough, errors=errors), glimpses, progress)
     by_frame = {sample.indices[key]: lesson for key, lesson in zip(keys, lessons, strict=True)}

@@ -1,7 +1,5 @@
 """Prompting SAM along a bar, and judging what comes back."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
@@ -9,23 +7,12 @@ from scipy.special import expit
 
 from surgvision.arrays import Array
 from surgvision.geometry.bars import is_seen, outside_px, pixel_grid
+from surgvision.labelling.lesson import Lesson
 from surgvision.labelling.sam import Embedding, Sam
 
 _PROMPTS = 5
 _LEAST_FIT, _LEAST_TRUST = 0.5, 0.6
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """What was found in one key frame. Maps run from 0 to 255."""
-
-    tools: dict[int, Array]  # the probability of each tool that was outlined
-    known: Array  # 0 where there may be a tool that was not outlined
-    bars: Array
-
-    @property
-    def target(self) -> Array:
-        return np.asarray(np.max([np.zeros_like(self.known), *self.tools.values()], axis=0))
+_RIM_LOGITS = 1.0  # a shaft's rim mirrors the tissue beside it, so SAM is in two minds there
 
 
 def outline(sam: Sam, embedding: Embedding, bars: Array, toolness: Array) -> Lesson:
@@ -44,7 +31,7 @@ def outline(sam: Sam, embedding: Embedding, bars: Array, toolness: Array) -> Les
     tools = _share_out(logits, outside)
     for probability in tools.values():
         doubtful &= cv2.dilate(probability, np.ones((25, 25), np.uint8)) < 128
-    return Lesson(tools, 255 * (~doubtful).view(np.uint8), bars)
+    return Lesson(tools, 255 * (~doubtful).view(np.uint8), bars, (255 * toolness).astype(np.uint8))
 
 
 def _prompts(bar: Array, toolness: Array) -> Array:
@@ -63,13 +50,19 @@ def _best_outline(sam: Sam, embedding: Embedding, points: Array, expected: Array
     # The point by the tip is the likeliest to miss, and one miss pulls in tissue.
     for prompt in [points, points[1:]][: 1 + (len(points) > 2)]:
         for logits, trust in zip(*sam.outline(embedding, (prompt + 0.5) / size), strict=True):
-            logits = _without_specks(cv2.resize(logits, size), expected)
+            logits = tidied(logits, expected)
             fit = 2 * expected[logits > 0].sum() / (expected.sum() + (logits > 0).sum() + 1)
             crispness = (logits > 1).sum() / ((logits > -1).sum() + 1)
             score = fit + 0.3 * trust + 0.5 * crispness
             if fit >= _LEAST_FIT and min(trust, crispness) >= _LEAST_TRUST and score > best_score:
                 best_score, best = score, logits
     return best
+
+
+def tidied(logits: Array, expected: Array) -> Array:
+    """One of SAM's maps at the size of `expected`, which is above 0 where the tool should be."""
+    smooth = cv2.GaussianBlur(cv2.resize(logits, expected.shape[::-1]), (0, 0), 1)
+    return _without_specks(smooth + _RIM_LOGITS, expected)
 
 
 def _without_specks(logits: Array, expected: Array) -> Array:
@@ -89,6 +82,10 @@ def _without_specks(logits: Array, expected: Array) -> Array:
     return np.where(cv2.dilate(solid, kernel), logits, np.minimum(-np.abs(logits), -0.5))
 
 
+def soften(logits: Array) -> Array:
+    return np.asarray(255 * expit(2 * logits), np.uint8)
+
+
 def _share_out(logits: dict[int, Array], outside: Array) -> dict[int, Array]:
     """Where SAM gave a pixel to two tools, the nearer bar has it."""
     if not logits:
@@ -98,6 +95,6 @@ def _share_out(logits: dict[int, Array], outside: Array) -> dict[int, Array]:
     )
     lost = np.isfinite(claims) & (claims > claims.min(axis=0))
     return {
-        tool: (255 * expit(2 * found) * ~is_lost).astype(np.uint8)
+        tool: soften(found) * ~is_lost
         for (tool, found), is_lost in zip(logits.items(), lost, strict=True)
     }

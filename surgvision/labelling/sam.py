@@ -1,5 +1,6 @@
 """SAM 2.1, which outlines whatever lies under a few points."""
 
+import numpy as np
 import torch
 from transformers import Sam2Config, Sam2Model
 
@@ -30,18 +31,21 @@ class Sam:
         with torch.inference_mode(), mixed_precision():
             return self._network.get_image_embeddings(imagenet_input(resize(image, (SIDE, SIDE))))
 
-    def outline(self, embedding: Embedding, points: Array) -> tuple[Array, Array]:
-        """Three square maps of logits, and SAM's trust in each. `points` is (n, 2), from 0 to 1."""
+    def outline(
+        self, embedding: Embedding, points: Array, are_on: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Three square maps of logits, and SAM's trust in each. `points` is (n, 2), from 0 to 1.
+
+        `are_on` is False for a point that lies beside the thing to outline.
+        """
+        labels = np.ones(len(points)) if are_on is None else are_on
+        places = torch.tensor(points * SIDE, dtype=torch.float32, device=best_device())
+        kinds = torch.tensor(labels, dtype=torch.int64, device=best_device())
         with torch.inference_mode(), mixed_precision():
             found = self._network(
                 image_embeddings=embedding,
-                input_points=torch.tensor(points * SIDE, dtype=torch.float32, device=best_device())[
-                    None, None
-                ],
-                input_labels=torch.ones(len(points), dtype=torch.int64, device=best_device())[
-                    None, None
-                ],
+                input_points=places[None, None],
+                input_labels=kinds[None, None],
             )
-        return found.pred_masks[0, 0].float().cpu().numpy(), found.iou_scores[
-            0, 0
-        ].float().cpu().numpy()
+        logits, trust = found.pred_masks[0, 0], found.iou_scores[0, 0]
+        return logits.float().cpu().numpy(), trust.float().cpu().numpy()

@@ -6,20 +6,25 @@ from those outlines, and SAM gets better prompts.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from surgvision.arrays import Array, Image, Size
+from surgvision.formats.frames import resize
 from surgvision.geometry.bars import is_seen, pixel_grid, rescale
 from surgvision.geometry.rig import SteadyError
 from surgvision.geometry.steady_error import fit_steady_errors
 from surgvision.labelling.bar_fit import coverage, fit_bars
-from surgvision.labelling.outline import Lesson, outline
+from surgvision.labelling.lesson import Lesson
+from surgvision.labelling.outline import outline
 from surgvision.labelling.probe import Probe
 from surgvision.labelling.sam import Sam
+from surgvision.labelling.shaft import run_to_edge
 from surgvision.progress import Progress
 from surgvision.tracking.alignment import Alignment
+from surgvision.tracking.view import View
 
 
 def teach(
@@ -67,7 +72,15 @@ def teach(
             on_patches([each.known for each in lessons]),
         )
         lessons = outline_all(0.32, 0.37)
-    return lessons, guess.errors
+    return list(map(_with_whole_shafts, lessons, images)), guess.errors
+
+
+def _with_whole_shafts(lesson: Lesson, image: Image) -> Lesson:
+    view = View(resize(image, lesson.known.shape[::-1]))
+    tools = {
+        tool: run_to_edge(found, lesson.heading(tool), view) for tool, found in lesson.tools.items()
+    }
+    return replace(lesson, tools=tools)
 
 
 class _Guess:
@@ -80,7 +93,10 @@ class _Guess:
     ) -> None:
         assert rough.rig.camera.size
         self._probe, self._rig, self._rng = probe, rough.rig, rng
-        self._log_times_s, self._frame_size = times_s + rough.offset_s, rough.rig.camera.size
+        self._log_times_s, self._frame_size = (
+            rough.clock.log_times_s(times_s),
+            rough.rig.camera.size,
+        )
         self.errors = rough.errors
         self.bars = self._logged = self._projected()
 

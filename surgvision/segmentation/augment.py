@@ -8,8 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from surgvision.arrays import Array, Image
+from surgvision.formats.frames import resize
 
 CROP = 256
+_FEW_SCENES, _MANY_SCENES = 20, 100
+_ANOTHER_SCENE = 30.0  # root mean square, in grey levels: more than tools that move
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,16 @@ class Sample:
     image: Image
     target: Array  # (height, width) uint8: 255 on a tool, 0 off it, between on its edge
     known: Array | None = None  # 0 where the target should not be learnt from
+
+
+def strength_for(samples: Sequence[Sample]) -> float:
+    """The fewer scenes were recorded, the more must be invented. With many, that distracts."""
+    looks = np.stack([resize(each.image, (16, 12)).ravel() for each in samples]).astype(np.float32)
+    scenes = 0
+    while len(looks) and scenes < _MANY_SCENES:
+        looks = looks[np.sqrt(((looks - looks[0]) ** 2).mean(axis=1)) > _ANOTHER_SCENE]
+        scenes += 1
+    return float(np.interp(scenes, (_FEW_SCENES, _MANY_SCENES), (1.0, 0.55)))
 
 
 def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sample:

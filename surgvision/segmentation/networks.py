@@ -16,6 +16,10 @@ from surgvision.pretrained import fetching
 _WIDTHS = (16, 24, 48, 64)  # of the decoder, from the finest level to the coarsest
 
 
+def standardised(images: Tensor) -> Tensor:
+    return (images - 114.0) / 58.0
+
+
 class PyramidSegmenter(nn.Module):
     """A pretrained encoder, and a decoder thin enough to cost less than the encoder does."""
 
@@ -26,7 +30,7 @@ class PyramidSegmenter(nn.Module):
                 encoder_name, pretrained=pretrained, features_only=True, out_indices=(1, 2, 3, 4)
             )
         # The first layers and depthwise filters carry over as they are, and are slow to train.
-        for name, parameter in self.encoder.named_parameters():
+        for name, parameter in self.encoder.named_parameters() if pretrained else ():
             parameter.requires_grad_(not name.startswith(first_layers) and "conv_dw" not in name)
         channels = [level["num_chs"] for level in self.encoder.feature_info.get_dicts()]
         self.sideways = nn.ModuleList(map(partial(_convolution, size=1), channels, _WIDTHS))
@@ -36,7 +40,7 @@ class PyramidSegmenter(nn.Module):
         nn.init.constant_(self.decide.get_parameter("bias"), -2.0)
 
     def forward(self, images: Tensor) -> Tensor:
-        levels = self.encoder((images - 114.0) / 58.0)
+        levels = self.encoder(standardised(images))
         features = self.sideways[-1](levels[-1])
         for level in reversed(range(len(self.blend))):
             coarse = functional.interpolate(
@@ -55,6 +59,19 @@ def _convolution(inputs: int, outputs: int, size: int) -> nn.Module:
     )
 
 
+class _PaperNetwork(nn.Module):
+    def __init__(self, name: str, pretrained: bool) -> None:
+        from surgvision.segmentation import paper_networks  # which takes seconds to import
+
+        super().__init__()
+        self.encoder, self.decoder = paper_networks.HALVES[name](pretrained)
+
+    def forward(self, images: Tensor) -> Tensor:
+        logits: Tensor = self.decoder(self.encoder(standardised(images)))
+        return logits.float()
+
+
+PAPER_NETWORKS: tuple[Architecture, ...] = ("unet", "ternausnet11", "linknet34", "linknet152")
 NETWORKS: dict[Architecture, Callable[[bool], nn.Module]] = {
     "mobilenet": partial(
         PyramidSegmenter,
@@ -62,4 +79,5 @@ NETWORKS: dict[Architecture, Callable[[bool], nn.Module]] = {
         ("conv_stem", "bn1", "blocks.0", "blocks.1"),
     ),
     "resnet18": partial(PyramidSegmenter, "resnet18.a1_in1k", ("conv1", "bn1")),
+    **{name: partial(_PaperNetwork, name) for name in PAPER_NETWORKS},
 }

@@ -24,17 +24,16 @@ class Segmenter(Protocol):
         """For each image, in order, the probability of tool at each pixel, as 0 to 255."""
 
 
-def open_segmenter(model: Model, frame_size: Size) -> Segmenter:
+def open_segmenter(model: Model, frame_size: Size, *, is_live: bool = False) -> Segmenter:
+    """`is_live` puts every core on one frame, where otherwise each has a frame of its own."""
     size = input_size(frame_size, model.card["input_area"])
-    return (
-        TorchSegmenter(model, size, "cuda")
-        if best_device() == "cuda"
-        else OpenVinoSegmenter(model, size)
-    )
+    if best_device() == "cuda":
+        return TorchSegmenter(model, size, "cuda")
+    return OpenVinoSegmenter(model, size, is_live)
 
 
 class OpenVinoSegmenter:
-    def __init__(self, model: Model, size: Size) -> None:
+    def __init__(self, model: Model, size: Size, is_live: bool = False) -> None:
         # OpenVINO reports its use unless this import fails.
         sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
         import openvino
@@ -47,28 +46,32 @@ class OpenVinoSegmenter:
                 f"{model.folder / EXPORTED} is damaged. Copy the model again."
             ) from None
         network.reshape([1, size[1], size[0], 3])
-        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
+        settings = {
+            "PERFORMANCE_HINT": "LATENCY" if is_live else "THROUGHPUT",
+            "ENABLE_CPU_PINNING": False,
+        }
         self._compiled = core.compile_model(network, "CPU", settings)
         precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self._spare: list[Any] = []  # requests, which are slow to make for every live frame
         self.size, self.description = size, f"OpenVINO {precision}"
 
     def stream(self, images: Iterable[tuple[Tag, Image]]) -> Iterator[tuple[Tag, Array]]:
         count = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 2
-        idle = [self._compiled.create_infer_request() for _ in range(count)]
         running: deque[tuple[Tag, Any]] = deque()
 
         def finish_oldest() -> tuple[Tag, Array]:
             tag, request = running.popleft()
             request.wait()
-            idle.append(request)
-            return tag, request.get_output_tensor().data[0].copy()
+            probability = request.get_output_tensor().data[0].copy()
+            self._spare.append(request)
+            return tag, probability
 
         for tag, image in images:
-            request = idle.pop()
+            request = self._spare.pop() if self._spare else self._compiled.create_infer_request()
             request.get_input_tensor().data[0] = image
             request.start_async()
             running.append((tag, request))
-            if not idle:
+            if len(running) == count:
                 yield finish_oldest()
         while running:
             yield finish_oldest()

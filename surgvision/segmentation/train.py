@@ -13,10 +13,11 @@ from surgvision.errors import InputError
 from surgvision.options import TrainOptions
 from surgvision.output import CARD, new_folder, write_report
 from surgvision.progress import SILENT, Progress
+from surgvision.segmentation.augment import strength_for
 from surgvision.segmentation.export import save_network
 from surgvision.segmentation.model import INPUT_AREA
 from surgvision.segmentation.networks import NETWORKS
-from surgvision.segmentation.trainer import Step, Trainer
+from surgvision.segmentation.trainer import Step, Trainer, recipe_for
 from surgvision.segmentation.training_data import open_training_set
 
 _MOST_SAMPLES = 3000  # about 1.5 GB
@@ -34,7 +35,7 @@ def train(
 ) -> dict[str, Any]:
     """Returns the model's card. Given the same `checkpoint` again, it resumes from there."""
     started = time.monotonic()
-    sets = [open_training_set(folder) for folder in data]
+    sets = [open_training_set(folder, options.least_quality) for folder in data]
     with new_folder(out) as folder:
         share = max(1, _MOST_SAMPLES // len(sets))
         loading = progress.stage("Reading frames and masks", 0, 0.02)
@@ -45,9 +46,16 @@ def train(
         if not any(sample.target.any() for sample in samples):
             raise InputError("Every mask is empty, so there is nothing to learn. Check the masks.")
         progress.log(f"Training on {len(samples)} frames, on {best_device()}.")
+        if left_out := sum(each.left_out for each in sets):
+            progress.log(f"{left_out} labels are left out, as poor or rejected.")
 
         torch.manual_seed(options.seed)
-        trainer = Trainer(NETWORKS[options.arch](True), samples, 1.0, options.seed)
+        is_pretrained, strength = not options.from_scratch, strength_for(samples)
+        network, recipe = (
+            NETWORKS[options.arch](is_pretrained),
+            recipe_for(options.arch, is_pretrained),
+        )
+        trainer = Trainer(network, samples, strength, options.seed, recipe)
         if checkpoint and checkpoint.exists():
             trainer.load_checkpoint(checkpoint)
             progress.log(f"Resumed at step {trainer.steps}.")
@@ -63,13 +71,21 @@ def train(
         card = {
             "arch": options.arch,
             "input_area": INPUT_AREA,
-            "cases": sorted({each.case for each in sets}),
+            "cases": sorted({case for each in sets for case in each.cases}),
+            "videos": sorted({video for each in sets for video in each.videos}),
             "synthetic": all(each.is_synthetic for each in sets),
             "data": [
-                {"name": each.name, "case": each.case, "masks": len(each.masks)} for each in sets
+                {
+                    "name": each.name,
+                    "case": each.case,
+                    "masks": len(each.masks),
+                    "left_out": each.left_out,
+                }
+                for each in sets
             ],
             "frames": len(samples),
             "steps": trainer.steps,
+            "augmentation": round(strength, 2),
             "options": options.model_dump(),
             "device": best_device(),
             "seconds": round(time.monotonic() - started, 2),

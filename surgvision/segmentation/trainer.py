@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,26 @@ from torch.nn import functional
 
 from surgvision.background import ahead
 from surgvision.device import best_device, mixed_precision, reuse_freed_memory
+from surgvision.options import Architecture
 from surgvision.segmentation.augment import Sample, draw_crop
+from surgvision.segmentation.networks import PAPER_NETWORKS
 
 _BATCH = 8
-_ENCODER_RATE, _DECODER_RATE = 3e-4, 4e-3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    encoder_rate: float = 3e-4
+    decoder_rate: float = 4e-3
+    dice_weight: float = 1.0  # of the Dice loss, which is added to binary cross-entropy
+
+
+def recipe_for(arch: Architecture, is_pretrained: bool) -> Recipe:
+    if arch == "ternausnet11":  # it has no batch normalisation, and dies at a higher rate
+        return Recipe(1e-4, 1e-4, 0)
+    recipe = Recipe(decoder_rate=1e-3, dice_weight=0) if arch in PAPER_NETWORKS else Recipe()
+    is_random = arch == "unet" or not is_pretrained
+    return replace(recipe, encoder_rate=recipe.decoder_rate) if is_random else recipe
 
 
 @dataclass(frozen=True)
@@ -28,12 +44,18 @@ class Step:
 
 class Trainer:
     def __init__(
-        self, network: nn.Module, samples: Sequence[Sample], strength: float, seed: int
+        self,
+        network: nn.Module,
+        samples: Sequence[Sample],
+        strength: float,
+        seed: int,
+        recipe: Recipe = Recipe(),
     ) -> None:
         reuse_freed_memory()
         self.network = network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.steps, self.seconds = 0, 0.0
         self._samples, self._strength, self._seed = samples, strength, seed
+        self._recipe = recipe
         taught = {name: value for name, value in network.named_parameters() if value.requires_grad}
         encoder = [value for name, value in taught.items() if name.startswith("encoder.")]
         decoder = [value for name, value in taught.items() if not name.startswith("encoder.")]
@@ -48,7 +70,9 @@ class Trainer:
                 break
             rate = min(1, (self.steps + 1) / 10) * (1 + math.cos(math.pi * min(done, 1))) / 2
             for group, peak in zip(
-                self._optimizer.param_groups, (_ENCODER_RATE, _DECODER_RATE), strict=True
+                self._optimizer.param_groups,
+                (self._recipe.encoder_rate, self._recipe.decoder_rate),
+                strict=True,
             ):
                 group["lr"] = rate * peak
             step = self._step(images, targets, known)
@@ -61,7 +85,8 @@ class Trainer:
             logits = self.network(images).float()
         found, wanted = logits.sigmoid() * known, targets * known
         dice = (2 * (found * wanted).sum() + 1) / (found.sum() + wanted.sum() + 1)
-        loss = functional.binary_cross_entropy_with_logits(logits, targets, known) + 1 - dice
+        loss = functional.binary_cross_entropy_with_logits(logits, targets, known)
+        loss = loss + self._recipe.dice_weight * (1 - dice)
         self._optimizer.zero_grad()
         torch.autograd.backward(loss)
         self._optimizer.step()

@@ -11,7 +11,9 @@ from surgvision.errors import InputError
 from surgvision.formats.frames import resize
 from surgvision.formats.images import images_by_stem, read_image, read_mask
 from surgvision.formats.video import Video
-from surgvision.output import REPORT, read_report, sha256
+from surgvision.labelling.folder import Labels
+from surgvision.options import POOR_QUALITY
+from surgvision.output import REPORT, read_report
 from surgvision.segmentation.augment import Sample
 from surgvision.segmentation.model import input_size
 
@@ -23,6 +25,14 @@ class TrainingSet:
     is_synthetic: bool
     masks: dict[str, Path]
     pictures: Video | dict[str, Path]
+    left_out: int = 0  # labels that are poor, or that a person rejected
+    # What else has shaped these labels: the cases and videos behind the paper's feature map.
+    inherited_cases: tuple[str, ...] = ()
+    videos: tuple[str, ...] = ()  # by hash
+
+    @property
+    def cases(self) -> set[str]:
+        return {self.case, *self.inherited_cases}
 
     def samples(self, most: int) -> Iterator[Sample]:
         """At most this many, spread evenly."""
@@ -53,7 +63,7 @@ class TrainingSet:
         )
 
 
-def open_training_set(folder: Path) -> TrainingSet:
+def open_training_set(folder: Path, least_quality: float = POOR_QUALITY) -> TrainingSet:
     inside = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
     masks = images_by_stem(inside["masks"]) if "masks" in inside else {}
     name = folder.resolve().name
@@ -62,22 +72,22 @@ def open_training_set(folder: Path) -> TrainingSet:
         if orphans := [path for stem, path in masks.items() if stem not in images]:
             raise InputError(f"{orphans[0]} has no image of the same name in {inside['images']}.")
         return TrainingSet(name, name, False, masks, images)
-    if masks and REPORT in inside and (report := read_report(folder))["kind"] == "labels":
+    if masks and REPORT in inside and read_report(folder)["kind"] == "labels":
+        labels = Labels(folder)
+        fit, report = labels.masks(least_quality), labels.report
+        if not fit:
+            raise InputError(
+                f"Every label in {folder} is poor or was rejected. Review them, or lower the least "
+                "quality."
+            )
+        behind = report.get("model", {})
         return TrainingSet(
-            name, report["case"], report["synthetic"], masks, _labelled_video(folder, report)
+            *(name, report["case"], report["synthetic"], fit, labels.video()),
+            left_out=len(masks) - len(fit),
+            inherited_cases=tuple(behind.get("cases", ())),
+            videos=(*report.get("videos", ()), *behind.get("videos", ())),
         )
     raise InputError(
         f"{folder} is not training data. Give a folder that `label` wrote, or one with images/ "
         "and masks/ whose files have the same names."
-    )
-
-
-def _labelled_video(folder: Path, report: dict) -> Video:
-    # One path survives moving both folders together, and the other moving the labels alone.
-    for path in (folder / report["video_from_here"], Path(report["video"])):
-        if path.is_file() and sha256(path) in report["inputs"].values():
-            return Video(path)
-    raise InputError(
-        f"The labels in {folder} were made from {report['video']}, which is gone or has changed. "
-        "Put it back, or label the recording again."
     )

@@ -1,8 +1,8 @@
-"""A synthetic recording folder: two tools over tissue, a biased log, and a hidden clock offset."""
+"""A synthetic recording folder: tools over tissue, a biased log, and a hidden clock offset."""
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -13,51 +13,46 @@ from scipy.spatial.transform import Rotation
 
 from surgvision.arrays import Array, Size
 from surgvision.formats.images import write_mask
-from surgvision.formats.manifest import MANIFEST, REFERENCE, Manifest, Scope, Tool, write_manifest
+from surgvision.formats.manifest import (
+    MANIFEST,
+    REFERENCE,
+    Manifest,
+    Probe,
+    Scope,
+    Tool,
+    write_manifest,
+)
 from surgvision.geometry.camera import Camera
+from surgvision.geometry.clock import Clock
 from surgvision.geometry.poses import Sensor, invert, rigid
-from surgvision.geometry.rig import Rig, TrackedTool
+from surgvision.geometry.rig import SteadyError, tip_and_axis
 from surgvision.progress import SILENT, Progress
-from surgvision.synthetic.painting import MARGIN, paint_frame, paint_tissue
+from surgvision.synthetic import painting
+from surgvision.synthetic.scene import AXIS, HAND_EYE, TIP_MM, Scene, Truth, true_motion
 
+__all__ = ["TRUE_TIPS", "Scene", "make_recording"]
+
+TRUE_TIPS = "tips.npy"  # (frames, tools, 3): each true tip in the tracker's frame, in mm
 _FPS, _LOG_HZ = 25, 40
-_TIP_MM, _AXIS = np.array([0.0, 2.0, 280.0]), np.array([0.0, 0.0, 1.0])
-_HAND_EYE = rigid(Rotation.from_rotvec([0.2, -0.3, 0.9]).as_matrix(), np.array([6, -11, -290.0]))
-# In the camera's frame: where each tool enters the body, and the middle of where its tip works.
-_TOOLS = {
-    "Grasper": ([-110.0, 45.0, 25.0], [-11.0, 1.0, 72.0]),
-    "Dissector": ([115.0, 20.0, 30.0], [12.0, -3.0, 74.0]),
-}
-
-
-@dataclass(frozen=True)
-class Scene:
-    seconds: float = 10.0
-    size: Size = (640, 512)
-    clock_offset_s: float = 1.37  # negative where the video starts first
-    angle_error_deg: float = 7.0
-    tip_error_mm: float = 2.0
-    motion: float = 1.0  # 0 holds everything still
-    diameter_mm: float = 7.0
-    tools_painted: bool = True
-    seed: int = 0
+# The array lies along the probe's last 40 mm, and looks away from the camera into the tissue.
+_PROBE_FROM_IMAGE = rigid(np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]]), TIP_MM - 20 * AXIS)
 
 
 def make_recording(folder: Path, scene: Scene = Scene(), progress: Progress = SILENT) -> Manifest:
-    """Writes the recording into `folder`, with its true masks in `truth/`."""
+    """Writes the recording into `folder`, with its true masks and tips in `truth/`."""
     (folder / REFERENCE).mkdir(parents=True)
-    rng = np.random.default_rng(scene.seed)
-    start_s = min(0.0, scene.clock_offset_s)
-    rig = _true_rig(
-        scene, np.arange(start_s, scene.clock_offset_s + scene.seconds + 1, 1 / _LOG_HZ), rng
-    )
-    _write_video(folder, scene, rig, rng, progress)
-    _write_log(
-        folder / "aurora.tsv",
-        [rig.scope, *(_biased(tool.sensor, scene, rng) for tool in rig.tools)],
-        rng,
-    )
-    np.savetxt(folder / "handeye.txt", _HAND_EYE, fmt="%.8f")
+    rng, clock = np.random.default_rng(scene.seed), Clock(scene.clock_offset_s, scene.clock_drift)
+    end_s = scene.clock_offset_s + scene.seconds * (1 + scene.clock_drift) + 1
+    log_times_s = np.arange(min(0.0, scene.clock_offset_s), end_s, 1 / _LOG_HZ)
+    truth = true_motion(scene, clock.video_times_s(log_times_s), rng)
+    rig, probe = truth.rig, truth.probe
+    _write_video(folder, scene, truth, rng, progress)
+    sensors = [rig.scope, *(_biased(tool.sensor, scene, rng) for tool in rig.tools)]
+    sensors += [probe.sensor] if probe else []
+    _write_log(folder / "aurora.tsv", [replace(each, times_s=log_times_s) for each in sensors], rng)
+    np.savetxt(folder / "handeye.txt", HAND_EYE, fmt="%.8f")
+    if probe:
+        np.savetxt(folder / "probe.txt", _PROBE_FROM_IMAGE, fmt="%.8f")
     _write_camera(folder / "camera.yml", rig.camera, scene.size)
     manifest = Manifest(
         video="video.mp4",
@@ -70,45 +65,16 @@ def make_recording(folder: Path, scene: Scene = Scene(), progress: Progress = SI
             Tool(
                 name=tool.name,
                 sensor=tool.sensor.name,
-                tip_mm=_TIP_MM.tolist(),
-                axis=_AXIS.tolist(),
+                tip_mm=TIP_MM.tolist(),
+                axis=AXIS.tolist(),
                 diameter_mm=tool.diameter_mm,
             )
             for tool in rig.tools
         ],
+        probe=Probe(sensor=probe.sensor.name, image_to_probe="probe.txt") if probe else None,
     )
     write_manifest(folder / MANIFEST, manifest)
     return manifest
-
-
-def _true_rig(scene: Scene, times_s: Array, rng: Generator) -> Rig:
-    def wander(reach: float) -> Array:
-        hertz, phase = rng.uniform(0.06, 0.55, (4, 3)), rng.uniform(0, 2 * np.pi, (4, 3))
-        waves = np.sin(2 * np.pi * hertz * times_s[:, None, None] + phase) * (0.15 / hertz) ** 0.7
-        return np.asarray(scene.motion * reach * waves.sum(axis=1) / 2)
-
-    def sensor(name: str, poses: Array) -> Sensor:
-        return Sensor(
-            name, times_s, poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat()
-        )
-
-    turning = Rotation.from_rotvec([2.6, 0.3, 0.2]) * Rotation.from_rotvec(wander(0.01))
-    tracker_from_camera = rigid(turning.as_matrix(), np.add([20, -35, -160], wander(1)))
-    tools = []
-    for port, (name, (trocar_mm, middle_mm)) in enumerate(_TOOLS.items(), start=11):
-        tip_mm = middle_mm + wander(10) * [0.8, 1.2, 0.7]
-        z = (tip_mm - trocar_mm) / np.linalg.norm(tip_mm - trocar_mm, axis=1, keepdims=True)
-        x = np.cross([0, 1, 0], z)
-        x /= np.linalg.norm(x, axis=1, keepdims=True)
-        rotation = np.stack([x, np.cross(z, x), z], axis=2)
-        poses = tracker_from_camera @ rigid(rotation, tip_mm - rotation @ _TIP_MM)
-        tools.append(
-            TrackedTool(name, sensor(f"Port {port}", poses), _TIP_MM, _AXIS, scene.diameter_mm)
-        )
-    (width, height), focal = scene.size, 0.9 * scene.size[0]
-    matrix = np.array([[focal, 0, width / 2 + 2], [0, focal, height / 2 - 3], [0, 0, 1]])
-    camera = Camera("pinhole", matrix, np.array([-0.12, 0.03, 0, 0, 0]), scene.size)
-    return Rig(camera, sensor("Port 10", tracker_from_camera @ _HAND_EYE), _HAND_EYE, tools)
 
 
 def _biased(sensor: Sensor, scene: Scene, rng: Generator) -> Sensor:
@@ -116,30 +82,57 @@ def _biased(sensor: Sensor, scene: Scene, rng: Generator) -> Sensor:
     turn = Rotation.from_rotvec([rng.choice([-1, 1]) * scene.angle_error_deg, 0, 0], degrees=True)
     shift = rng.normal(size=3)
     shift *= scene.tip_error_mm / np.linalg.norm(shift)
-    error = rigid(turn.as_matrix(), _TIP_MM + shift) @ invert(rigid(np.eye(3), _TIP_MM))
+    error = rigid(turn.as_matrix(), TIP_MM + shift) @ invert(rigid(np.eye(3), TIP_MM))
     poses = sensor.poses_at(sensor.times_s) @ error
-    lost = (
-        np.abs(sensor.times_s - scene.clock_offset_s - rng.uniform(0.3, 0.7) * scene.seconds) < 0.2
-    )
+    if scene.field_error:
+        poses = _distorted(poses, scene.field_error)
+    lost = np.abs(sensor.times_s - rng.uniform(0.3, 0.7) * scene.seconds) < 0.2
     positions_mm = np.where(lost[:, None], np.nan, poses[:, :3, 3])
     return Sensor(
         sensor.name, sensor.times_s, positions_mm, Rotation.from_matrix(poses[:, :3, :3]).as_quat()
     )
 
 
-def _write_video(folder: Path, scene: Scene, rig: Rig, rng: Generator, progress: Progress) -> None:
+def _distorted(poses: Array, strength: float) -> Array:
+    """As near metal: the tip is moved, and turned by a degree for each mm, by where it is."""
+    tips_mm = poses[:, :3, :3] @ TIP_MM + poses[:, :3, 3]
+    shifts_mm = strength * np.roll(tips_mm - np.median(tips_mm, axis=0), 1, axis=1)
+    turns = Rotation.from_rotvec(np.roll(shifts_mm, 1, axis=1), degrees=True).as_matrix()
+    return np.asarray(
+        rigid(turns, tips_mm + shifts_mm) @ rigid(poses[:, :3, :3], poses[:, :3, 3] - tips_mm)
+    )
+
+
+def _visible_bars(scene: Scene, truth: Truth, times_s: Array) -> Array:
+    rig, bars = truth.rig, []
+    for tool in rig.tools:
+        tip_mm, axis = tip_and_axis(tool, rig.camera_from_sensor(tool, times_s), SteadyError())
+        bars.append(rig.bars_at(tool, tip_mm - scene.hidden_mm(times_s)[:, None] * axis, axis))
+    if truth.probe:
+        bars.append(replace(rig, tools=[truth.probe]).bars(times_s)[:, 0])
+    return np.stack(bars, axis=1)[:, : None if scene.tools_painted else 0]
+
+
+def _write_video(
+    folder: Path, scene: Scene, truth: Truth, rng: Generator, progress: Progress
+) -> None:
     times_s = np.arange(round(scene.seconds * _FPS)) / _FPS
-    bars = rig.bars(times_s + scene.clock_offset_s)
-    tissue = paint_tissue(scene.size, rng)
+    bars, smoke = _visible_bars(scene, truth, times_s), scene.smoke(times_s).tolist()
+    looks = (painting.NEEDLE, painting.PROBE) if scene.needle else painting.FORCEPS
+    tissue = painting.paint_tissue(scene.size, rng)
+    tips_mm = [
+        tip_and_axis(tool, tool.sensor.poses_at(times_s), SteadyError())[0]
+        for tool in truth.rig.tools
+    ]
+    np.save(folder / REFERENCE / TRUE_TIPS, np.stack(tips_mm, axis=1))
     with av.open(str(folder / "video.mp4"), "w") as container:
         stream = container.add_stream("libx264", _FPS, {"preset": "veryfast", "crf": "20"})
         stream.width, stream.height = scene.size
-        for index in progress.stage("Painting a synthetic video", 0, 1).over(
-            range(len(times_s)), len(times_s)
-        ):
-            drift_px = scene.motion * MARGIN / 4 * np.sin(times_s[index] * np.array([0.5, 0.8]))
-            image, mask = paint_frame(
-                tissue, scene.size, drift_px, bars[index] if scene.tools_painted else bars[:0], rng
+        stage = progress.stage("Painting a synthetic video", 0, 1)
+        for index, time_s in stage.over(enumerate(times_s), len(times_s)):
+            drift_px = scene.motion * painting.MARGIN / 4 * np.sin(time_s * np.array([0.5, 0.8]))
+            image, mask = painting.paint_frame(
+                tissue, scene.size, drift_px, bars[index], rng, looks, smoke[index]
             )
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
             write_mask(folder / REFERENCE / f"{index:06d}.png", mask)

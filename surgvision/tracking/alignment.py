@@ -1,7 +1,7 @@
 """Lining a tracker log up with its video, in time and in space."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,13 +10,16 @@ from surgvision.arrays import Array, Image
 from surgvision.errors import InputError
 from surgvision.formats.frames import Frame
 from surgvision.formats.video import Video
-from surgvision.geometry.bars import angle_deg, is_seen
-from surgvision.geometry.clock import coarse_offset_s, fine_offset
+from surgvision.geometry.bars import is_seen, tip_gaps
+from surgvision.geometry.clock import Clock, coarse_offset_s, fine_clock
+from surgvision.geometry.poses import invert
 from surgvision.geometry.rig import Rig, SteadyError, tip_and_axis
 from surgvision.geometry.steady_error import fit_steady_errors
 from surgvision.progress import SILENT, Progress, Stage
 from surgvision.recording import Recording
+from surgvision.tracking.fusion import Reading
 from surgvision.tracking.identities import Expectation, Identities
+from surgvision.tracking.tracker_report import describe, tracker_report
 
 ClockSource = Literal["given", "found", "uncertain"]
 _SURVEY_FRAMES, _BURSTS, _BURST_FRAMES, _BURST_STEP_S = 400, 25, 11, 0.1
@@ -37,27 +40,44 @@ def survey(video: Video, stage: Stage) -> Iterator[Frame]:
 @dataclass(frozen=True)
 class Alignment:
     rig: Rig
-    offset_s: float
+    clock: Clock
     clock_source: ClockSource
     errors: list[SteadyError]
 
-    def expectations(self, times_s: Array) -> list[Expectation]:
-        log_times_s = times_s + self.offset_s
-        tracked = [
-            np.isfinite(self.rig.camera_from_sensor(tool, log_times_s)[:, 0, 0])
-            for tool in self.rig.tools
-        ]
-        return list(
-            map(Expectation, self.rig.bars(log_times_s, self.errors), np.stack(tracked, axis=1))
-        )
+    @property
+    def offset_s(self) -> float:
+        return self.clock.offset_s
 
-    def logged_tips_mm(self, times_s: Array) -> Array:
-        """(n, tools, 3) in the tracker's frame, as logged."""
-        tips = [
-            tip_and_axis(tool, tool.sensor.poses_at(times_s + self.offset_s), SteadyError())[0]
-            for tool in self.rig.tools
-        ]
-        return np.stack(tips, axis=1)
+    def readings(self, times_s: Array) -> list[Reading]:
+        log_times_s = self.clock.log_times_s(times_s)
+        camera_from_tracker, tools = self.rig.camera_from_tracker(log_times_s), []
+        for tool, error in zip(self.rig.tools, self.errors, strict=True):
+            tracker_from_sensor = tool.sensor.poses_at(log_times_s)
+            camera_from_sensor = camera_from_tracker @ tracker_from_sensor
+            tip_mm, axis = tip_and_axis(tool, camera_from_sensor, error)
+            logged_mm = tip_and_axis(tool, tracker_from_sensor, SteadyError())[0]
+            logged_bars = self.rig.project(tool, camera_from_sensor, SteadyError())
+            tools.append(
+                (logged_mm, tip_mm, axis, logged_bars, self.rig.bars_at(tool, tip_mm, axis))
+            )
+        by_frame = (np.stack(each, axis=1) for each in zip(*tools, strict=True))
+        return list(map(Reading, invert(camera_from_tracker), *by_frame))
+
+    def expectations(self, times_s: Array) -> list[Expectation]:
+        return list(map(expectation, self.readings(times_s)))
+
+    def as_json(self) -> dict[str, Any]:
+        errors = [[each.in_camera.tolist(), each.in_sensor.tolist()] for each in self.errors]
+        return {"clock": asdict(self.clock), "source": self.clock_source, "errors": errors}
+
+    @classmethod
+    def from_json(cls, rig: Rig, stored: dict[str, Any]) -> "Alignment":
+        errors = [SteadyError(*np.array(each)) for each in stored["errors"]]
+        return cls(rig, Clock(**stored["clock"]), stored["source"], errors)
+
+
+def expectation(reading: Reading) -> Expectation:
+    return Expectation(reading.bars, np.isfinite(reading.tips_mm[:, 0]))
 
 
 @dataclass(frozen=True)
@@ -72,8 +92,8 @@ def rough_alignment(recording: Recording, times_s: Array, thumbnails: Array) -> 
     assert rig
     errors = [SteadyError()] * len(rig.tools)
     if given_s is not None:
-        return Alignment(rig, given_s, "given", errors)
-    return Alignment(rig, coarse_offset_s(rig, times_s, thumbnails), "uncertain", errors)
+        return Alignment(rig, Clock(given_s), "given", errors)
+    return Alignment(rig, Clock(coarse_offset_s(rig, times_s, thumbnails)), "uncertain", errors)
 
 
 def refine(
@@ -82,46 +102,20 @@ def refine(
     """The alignment that best explains what a segmenter saw, and the facts to report about it."""
     rig, alignment = rough.rig, rough
     times_s = np.array([glimpse.time_s for glimpse in glimpses])
+    is_given = rough.clock_source == "given"
     for _ in range(2):  # better alignment gives better names, which give better alignment
         seen = _sightings(alignment, glimpses, times_s)
-        offset_s, source = alignment.offset_s, rough.clock_source
-        if source != "given":
-            fit = fine_offset(rig, alignment.errors, times_s, seen, offset_s)
-            offset_s, source = fit.offset_s, "found" if fit.is_sharp else "uncertain"
-        alignment = Alignment(
-            rig, offset_s, source, fit_steady_errors(rig, times_s + offset_s, seen)
+        clock, is_sharp = fine_clock(
+            rig, alignment.errors, times_s, seen, alignment.clock, is_pinned=is_given
         )
-    logged, corrected = (
-        rig.bars(times_s + offset_s, errors) for errors in (None, alignment.errors)
-    )
-    _require_same_motion(seen, corrected, rig)
-    steady_error = {
-        tool.name: {
-            "logged": _miss(seen[:, k], logged[:, k]),
-            "corrected": _miss(seen[:, k], corrected[:, k]),
-        }
-        for k, tool in enumerate(rig.tools)
-        if (is_seen(seen[:, k]) & is_seen(logged[:, k]) & is_seen(corrected[:, k])).any()
-    }
-    facts: dict[str, Any] = {"clock_offset_s": round(offset_s, 3), "clock_offset_source": source}
-    facts |= {"tracker_error": steady_error}
-    for line in _describe(facts):
+        source: ClockSource = "given" if is_given else "found" if is_sharp else "uncertain"
+        errors = fit_steady_errors(rig, clock.log_times_s(times_s), seen)
+        alignment = Alignment(rig, clock, source, errors)
+    _require_same_motion(seen, rig.bars(clock.log_times_s(times_s), errors), rig)
+    facts = {"clock_offset_source": source} | tracker_report(rig, clock, errors, times_s, seen)
+    for line in describe(facts):
         progress.log(line)
     return alignment, facts
-
-
-def _describe(facts: dict[str, Any]) -> list[str]:
-    source = {
-        "given": "as given",
-        "found": "found from the tools' motion",
-        "uncertain": "a guess: the tools move too little to tell",
-    }[facts["clock_offset_source"]]
-    return [f"Clock offset {facts['clock_offset_s']:.3f} s, {source}."] + [
-        f"{name}: the log misses by {miss['logged']['tip_px']:.0f} px and "
-        f"{miss['logged']['angle_deg']:.1f}°; less its steady error, by "
-        f"{miss['corrected']['tip_px']:.0f} px and {miss['corrected']['angle_deg']:.1f}°."
-        for name, miss in facts["tracker_error"].items()
-    ]
 
 
 def _sightings(alignment: Alignment, glimpses: Sequence[Glimpse], times_s: Array) -> Array:
@@ -137,27 +131,26 @@ def _sightings(alignment: Alignment, glimpses: Sequence[Glimpse], times_s: Array
     return seen
 
 
-def _miss(seen: Array, logged: Array) -> dict[str, float]:
-    tip_px = np.linalg.norm(seen[:, 0, :2] - logged[:, 0, :2], axis=1)
-    turn_deg = np.abs((angle_deg(seen) - angle_deg(logged) + 180) % 360 - 180)
-    return {
-        "tip_px": round(float(np.nanmedian(tip_px)), 1),
-        "angle_deg": round(float(np.nanmedian(turn_deg)), 1),
-    }
-
-
 def _require_same_motion(seen: Array, logged: Array, rig: Rig) -> None:
     """Refuses a log whose tools go their own way: it belongs to another video, or another time."""
     assert rig.camera.size
-    both = is_seen(seen) & is_seen(logged)
-    travels: list[float] = []
-    misses: list[float] = []
+    both, spreads = is_seen(seen) & is_seen(logged), []
     for tool in np.flatnonzero(both.any(axis=0)):
-        tips, logged_tips = (bars[both[:, tool], tool, 0, :2] for bars in (seen, logged))
-        for values, spreads in ((tips, travels), (tips - logged_tips, misses)):
-            spreads.extend(np.linalg.norm(values - np.median(values, axis=0), axis=1))
+        found, expected = seen[both[:, tool], tool], logged[both[:, tool], tool]
+        tips, still = found[:, 0, :2], np.median(expected, axis=0)
+        offsets = [
+            tips,
+            tips - expected[:, 0, :2],
+            tip_gaps(found, still),
+            tip_gaps(found, expected),
+        ]
+        spreads.append(np.linalg.norm(offsets - np.median(offsets, axis=1, keepdims=True), axis=2))
+    travel, miss, sideways_travel, sideways_miss = (
+        np.median(np.hstack(spreads), axis=1) if spreads else np.full(4, np.nan)
+    )
     tolerance_px = 0.03 * np.hypot(*rig.camera.size)
-    if not misses or np.median(misses) > max(0.75 * np.median(travels), tolerance_px):
+    # The end of a needle that goes in and out follows its log only sideways.
+    if not (miss <= max(0.75 * travel, tolerance_px) or sideways_miss < 0.35 * sideways_travel):
         raise InputError(
             "The tracker log does not overlap the video: the logged tools do not move as the tools "
             "in the picture do. Check that it is this video's log, the clock offset if you gave "

@@ -1,20 +1,21 @@
 """Sharing a frame's tool pixels out among tools that keep their numbers from frame to frame."""
 
+import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from surgvision.arrays import Array, Image, Size
 from surgvision.formats.manifest import MAX_TOOLS
 from surgvision.geometry.bars import is_seen, outside_px, rescale
+from surgvision.tracking.blobs import Blob, find_blobs, untangle
 from surgvision.tracking.poses import Pose, Region, measure
 from surgvision.tracking.view import View
 
 _MEMORY_S = 0.5  # how long a tool's last place still says where it is
 # The rest are shares of the picture's area or diagonal.
-_SPECK, _NEW_TOOL, _NEW_TOOL_OFF_THE_EDGE = 0.0003, 0.002, 0.02
-_EDGE, _NEAR, _SAME_PORT = 0.025, 0.05, 0.35
+_NEW_TOOL, _NEW_TOOL_OFF_THE_EDGE = 0.002, 0.02
+_NEAR, _SAME_PORT = 0.05, 0.35
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,6 @@ class Expectation:
 
 
 @dataclass(frozen=True)
-class _Blob:
-    pixels: Array  # (n, 2) x and y
-    sample: Array  # a few hundred of them
-    entry: Array | None  # where it crosses the edge of the view
-
-
-@dataclass(frozen=True)
 class _Sighting:
     time_s: float
     bar: Array
@@ -41,7 +35,9 @@ class _Sighting:
 class Identities:
     """Numbers tools by the log where it speaks, and otherwise by where they last were."""
 
-    def __init__(self) -> None:
+    def __init__(self, ports: dict[int, Array] | None = None) -> None:
+        """`ports` is where each logged tool usually comes in, as shares of width and height."""
+        self._ports = ports or {}
         self._last: dict[int, _Sighting] = {}
 
     def poses(
@@ -65,10 +61,13 @@ class Identities:
 
         shares: dict[int, list[Array]] = {}
         strays = []
-        for blob in _blobs(probability, view):
+        for blob in find_blobs(probability, view):
             claimants = _claimants(blob, guides, view)
             if log is None:
                 claimants = _distinct(claimants, blob, guides, view)
+            if log is None and len(claimants) < 2:  # a newcomer may be touching it
+                blob, *newcomers = _own_first(untangle(blob, view), claimants, guides)
+                strays += newcomers
             if not claimants:
                 strays.append(blob)
             for tool, pixels in _split(blob, claimants, guides):
@@ -82,7 +81,7 @@ class Identities:
             pixels = np.concatenate(parts)
             owned = np.zeros_like(probability)
             owned[pixels[:, 1], pixels[:, 0]] = 1
-            heading = _heading(_thin(pixels), logged.get(tool), recent.get(tool), view)
+            heading = heading_of(Blob.of(pixels, view), logged.get(tool), recent.get(tool), view)
             if pose := measure(Region.cut(probability, owned), frame_size, heading):
                 poses[tool] = pose
                 self._last[tool] = _Sighting(time_s, rescale(pose.bar, frame_size, size))
@@ -90,7 +89,7 @@ class Identities:
 
     def _adopt(
         self,
-        blob: _Blob,
+        blob: Blob,
         shares: dict[int, list[Array]],
         log: Expectation | None,
         view: View,
@@ -98,7 +97,7 @@ class Identities:
     ) -> int | None:
         """The tool that a blob belongs to when none was expected there."""
         for tool, parts in shares.items():
-            if blob.entry is None and _continues(_thin(parts[0]), blob.sample, view):
+            if blob.entry is None and _continues(Blob.of(parts[0], view).sample, blob.sample, view):
                 return tool
         if len(blob.pixels) < area * (
             _NEW_TOOL if blob.entry is not None else _NEW_TOOL_OFF_THE_EDGE
@@ -109,46 +108,27 @@ class Identities:
 
         def distance(tool: int) -> float:
             """A tool comes back through the port that it left by."""
-            if tool not in self._last:
-                return _SAME_PORT
-            return float(np.linalg.norm(self._last[tool].bar[1, :2] - entry)) / view.diagonal
+            if tool in self._last:
+                return math.dist(self._last[tool].bar[1, :2], entry) / view.diagonal
+            if tool in self._ports:  # the video may begin before the log
+                return _SAME_PORT * math.dist(self._ports[tool], entry / view.centre / 2) / 2
+            return _SAME_PORT
 
-        return min((tool for tool in possible if tool not in shares), key=distance, default=None)
+        free = [tool for tool in possible if tool not in shares]
+        if log is not None:  # what comes in elsewhere, such as a probe, is not the lost tool
+            free = [tool for tool in free if distance(tool) <= _SAME_PORT]
+        return min(free, key=distance, default=None)
 
 
 def _seen_bars(bars: Array) -> dict[int, Array]:
     return {int(tool): bars[tool] for tool in np.flatnonzero(is_seen(bars))}
 
 
-def _thin(pixels: Array) -> Array:
-    return pixels[:: len(pixels) // 400 + 1].astype(np.float32)
-
-
-def _blobs(probability: Array, view: View) -> list[_Blob]:
-    """Connected stretches of tool, largest first."""
-    found = (probability > 127).view(np.uint8)
-    blobs = []
-    for outline in cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        x, y, width, height = cv2.boundingRect(outline)
-        inside = np.zeros((height, width), np.uint8)
-        cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
-        pixels = cv2.findNonZero(inside).reshape(-1, 2) + np.array([x, y], np.int32)
-        if len(pixels) >= _SPECK * probability.size:
-            sample = _thin(pixels)
-            blobs.append(_Blob(pixels, sample, _entry(sample, view)))
-    return sorted(blobs, key=lambda blob: -len(blob.pixels))
-
-
-def _entry(points: Array, view: View) -> Array | None:
-    at_edge = points[view.depth(points) < _EDGE * view.diagonal]
-    return at_edge.mean(axis=0) if len(at_edge) else None
-
-
 def _distances(points: Array, tools: list[int], guides: dict[int, Array]) -> Array:
     return np.stack([outside_px(guides[tool], points).mean(axis=0) for tool in tools])
 
 
-def _claimants(blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
+def _claimants(blob: Blob, guides: dict[int, Array], view: View) -> list[int]:
     """The nearest tool, and any other that the blob covers a fair part of."""
     if not (tools := list(guides)):
         return []
@@ -167,13 +147,13 @@ def _claimants(blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
     ]
 
 
-def _distinct(claimants: list[int], blob: _Blob, guides: dict[int, Array], view: View) -> list[int]:
+def _distinct(claimants: list[int], blob: Blob, guides: dict[int, Array], view: View) -> list[int]:
     """Drops claimants that turn out to be pieces of one tool: they have no way in of their own."""
     if len(claimants) < 2:
         return claimants
     entries: dict[int, Array] = {}
     for tool, pixels in _split(blob, claimants, guides):
-        entry, width = _entry(_thin(pixels), view), 2 * guides[claimants[0]][0, 1, 2]
+        entry, width = Blob.of(pixels, view).entry, 2 * guides[claimants[0]][0, 1, 2]
         if entry is not None and all(
             np.linalg.norm(entry - other) > width for other in entries.values()
         ):
@@ -181,7 +161,15 @@ def _distinct(claimants: list[int], blob: _Blob, guides: dict[int, Array], view:
     return list(entries) or claimants[:1]
 
 
-def _split(blob: _Blob, claimants: list[int], guides: dict[int, Array]) -> list[tuple[int, Array]]:
+def _own_first(parts: list[Blob], claimants: list[int], guides: dict[int, Array]) -> list[Blob]:
+    """The part that comes in where the claimant did, and then the others."""
+    if not claimants or len(parts) < 2:
+        return parts
+    base = guides[claimants[0]][0, 1, :2]
+    return sorted(parts, key=lambda part: np.linalg.norm(part.sample - base, axis=1).min())
+
+
+def _split(blob: Blob, claimants: list[int], guides: dict[int, Array]) -> list[tuple[int, Array]]:
     if len(claimants) < 2:
         return [(tool, blob.pixels) for tool in claimants]
     nearest = _distances(blob.pixels.astype(np.float32), claimants, guides).argmin(axis=0)
@@ -200,9 +188,10 @@ def _continues(shaft: Array, piece: Array, view: View) -> bool:
     return bool(is_in_line and gap < 2 * _NEAR * view.diagonal)
 
 
-def _heading(points: Array, logged: Array | None, recent: Array | None, view: View) -> Array:
+def heading_of(blob: Blob, logged: Array | None, recent: Array | None, view: View) -> Array:
     """Roughly from handle to tip: by the log, or else away from the edge of the view."""
-    if logged is None and (entry := _entry(points, view)) is not None:
+    points = blob.sample
+    if logged is None and (entry := blob.entry) is not None:
         return np.asarray(points.mean(axis=0) - entry)
     if (bar := recent if logged is None else logged) is not None:
         return np.asarray(bar[0, :2] - bar[1, :2])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from surgvision.arrays import Array, Size
+from surgvision.arrays import Array, Mask, Size
 
 
 @dataclass(frozen=True)
@@ -76,3 +76,17 @@ def measure(region: Region, frame_size: Size, heading: Array) -> Pose | None:
     bar[:, 2] = moments["m00"] / (np.ptp(along) + 1) / 2
     confidence = cv2.mean(region.values, (region.values > 127).view(np.uint8))[0] / 255
     return Pose(bar, confidence, int(moments["m00"]), list(outlines), pixels, corner)
+
+
+def paint(poses: dict[int, Pose], size: Size) -> Mask:
+    mask = np.zeros(size[::-1], np.uint8)
+    for tool, pose in poses.items():
+        (x, y), (height, width) = pose.corner, pose.pixels.shape
+        np.copyto(mask[y : y + height, x : x + width], tool + 1, where=pose.pixels.view(bool))
+    return mask
+
+
+def pose_of(probability: Array, frame_size: Size, heading: Array) -> Pose | None:
+    """For a map (0 to 255) that holds one tool."""
+    owned = (probability > 127).view(np.uint8)
+    return measure(Region.cut(probability, owned), frame_size, heading) if owned.any() else None

@@ -1,6 +1,7 @@
 """`track`: tool poses for every frame, from a trained segmenter."""
 
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,15 @@ from surgvision.formats.manifest import MANIFEST
 from surgvision.formats.video import Video
 from surgvision.geometry.clock import THUMBNAIL
 from surgvision.options import TrackOptions
-from surgvision.output import WEIGHTS, new_folder, sha256, write_report
+from surgvision.output import new_folder, sha256, write_report
 from surgvision.progress import SILENT, Progress
 from surgvision.recording import Recording, open_recording
-from surgvision.segmentation.model import SYNTHETIC_MODEL_REFUSAL, open_model
+from surgvision.segmentation.crf import crf_facts
+from surgvision.segmentation.model import Model, open_model
 from surgvision.segmentation.runtime import Segmenter, open_segmenter
 from surgvision.tracking.alignment import Alignment, Glimpse, refine, rough_alignment, survey
 from surgvision.tracking.follow import follow, segment
+from surgvision.tracking.paper import follow_as_the_paper
 from surgvision.tracking.writer import write_tracks
 
 
@@ -32,34 +35,52 @@ def track(
     progress: Progress = SILENT,
     *,
     case: str | None = None,
+    only: Collection[int] | None = None,
 ) -> dict[str, Any]:
-    """`source` is a recording folder, a video or a folder of images. Returns the report."""
+    """`source` is a recording folder, a video or a folder of images. Returns the report.
+
+    `only` holds the numbers of the frames to track, where the others are not wanted.
+    """
     started = time.monotonic()
     trained = open_model(model)
     frames, recording = _open_source(source, options)
-    if trained.card["synthetic"] and not (recording and recording.manifest.synthetic):
-        raise InputError(SYNTHETIC_MODEL_REFUSAL)
+    trained.require_fit_for(synthetic=bool(recording and recording.manifest.synthetic))
     with new_folder(out) as folder:
         segmenter = open_segmenter(trained, frames.size)
         progress.log(f"Running on {best_device()} with {segmenter.description}.")
-        alignment, facts = _align(recording, segmenter, progress)
+        alignment, facts = None, dict[str, Any]()
+        if recording and recording.rig:
+            alignment, facts = _align_or_advise(recording, segmenter, progress.within(0, 0.25))
         stage = progress.stage("Tracking", 0.25 if alignment else 0, 1)
-        tracked = stage.over(follow(frames.frames(), segmenter, alignment), len(frames))
+        method = follow_as_the_paper if options.method == "paper" else follow
+        wanted = (frame for frame in frames.frames() if only is None or frame.index in only)
+        tracked = stage.over(method(wanted, segmenter, alignment), len(only or frames))
         names = [tool.name for tool in alignment.rig.tools] if alignment else []
-        facts |= write_tracks(folder, tracked, len(frames), names, masks=options.masks)
+        if options.method == "paper":
+            facts |= crf_facts(progress)
+        facts |= write_tracks(folder, tracked, names, masks=options.masks)
         own_case, inputs = _origin(source.resolve(), recording)
         facts |= {
             "size": frames.size,
             "source": source.resolve().name,
             "inputs": inputs,
-            "model": {"sha256": sha256(model / WEIGHTS), "cases": trained.card["cases"]},
             "case": case or own_case,
-            "options": options.model_dump(),
-            "device": best_device(),
-            "runtime": segmenter.description,
-            "seconds": round(time.monotonic() - started, 2),
         }
-        return write_report(folder, "tracks", facts)
+        return write_report(
+            folder, "tracks", facts | run_facts(trained, segmenter, options, started)
+        )
+
+
+def run_facts(
+    model: Model, segmenter: Segmenter, options: TrackOptions, started: float
+) -> dict[str, Any]:
+    return {
+        "model": model.lineage(),
+        "options": options.model_dump(),
+        "device": best_device(),
+        "runtime": segmenter.description,
+        "seconds": round(time.monotonic() - started, 2),
+    }
 
 
 def _open_source(source: Path, options: TrackOptions) -> tuple[Frames, Recording | None]:
@@ -79,13 +100,23 @@ def _origin(source: Path, recording: Recording | None) -> tuple[str, dict[str, s
     return source.parent.name if source.name.lower() == "images" else source.name, {}
 
 
-def _align(
-    recording: Recording | None, segmenter: Segmenter, progress: Progress
-) -> tuple[Alignment | None, dict[str, Any]]:
-    if not (recording and recording.rig):
-        return None, {}
-    frames = survey(recording.video, progress.stage("Lining up the log", 0, 0.22))
-    glimpses = [Glimpse(frame.time_s, *layers) for frame, *layers in segment(frames, segmenter)]
+def _align_or_advise(
+    recording: Recording, segmenter: Segmenter, progress: Progress
+) -> tuple[Alignment, dict[str, Any]]:
+    try:
+        return align(recording, segmenter, progress)
+    except InputError as error:
+        raise InputError(f"{error} Or track without the log (--no-tracker).") from None
+
+
+def align(
+    recording: Recording, segmenter: Segmenter, progress: Progress
+) -> tuple[Alignment, dict[str, Any]]:
+    frames = survey(recording.video, progress.stage("Lining up the log", 0, 0.9))
+    glimpses = [
+        Glimpse(each.frame.time_s, each.image, each.probability)
+        for each in segment(frames, segmenter)
+    ]
     if not any((glimpse.probability > 127).any() for glimpse in glimpses):
         raise InputError(
             f"The model finds no tool in {recording.manifest.video}. Use a model that was trained "
@@ -93,7 +124,4 @@ def _align(
         )
     times_s = np.array([glimpse.time_s for glimpse in glimpses])
     thumbnails = np.stack([resize(glimpse.probability, THUMBNAIL) for glimpse in glimpses])
-    try:
-        return refine(rough_alignment(recording, times_s, thumbnails), glimpses, progress)
-    except InputError as error:
-        raise InputError(f"{error} Or track without the log (--no-tracker).") from None
+    return refine(rough_alignment(recording, times_s, thumbnails), glimpses, progress)

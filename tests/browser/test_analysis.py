@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 from playwright.sync_api import expect
 
+from surgvision.evaluation.outlines import outlines_of
 from surgvision.formats.images import read_mask
 from tests.installation import wait_until
 
@@ -75,5 +76,53 @@ def test_from_the_first_account_to_tools_drawn_on_the_video(page, synthetic):
         page.get_by_role("link", name="Download masks").click()
     assert len(zipfile.ZipFile(masks.value.path()).namelist()) == 150
 
+    expect(page.locator("#motion")).to_contain_text("Use of both hands")
+    expect(page.locator("#tracker")).to_contain_text("No drift was found")
+
     page.get_by_role("link", name="Model from phantom").click()
     expect(page.get_by_role("definition").first).to_contain_text("Phantom A")
+    page.get_by_role("link", name="Labels of phantom").click()
+    review_a_label(page, synthetic / "truth")
+    outline_a_reference(page, synthetic / "truth")
+
+
+def click_pixels(page, canvas, mask, points):
+    box, size = canvas.bounding_box(), np.array(mask.shape[::-1])
+    extent = np.array([box["width"], box["height"]])
+    middle = np.array([box["x"], box["y"]]) + extent / 2
+    for point in points:
+        page.mouse.click(*(middle + (point + 0.5 - size / 2) * (extent / size).min()).tolist())
+
+
+def review_a_label(page, truth):
+    page.get_by_role("link", name="Review", exact=True).click()
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("#worst tbody tr").first).to_contain_text("Rejected")
+    expect(page.get_by_role("button", name="Accept")).to_be_enabled()
+    true = read_mask(truth / f"{int(page.locator('.player').get_attribute('data-frame')):06d}.png")
+    page.get_by_label("Not a tool").check()
+    click_pixels(page, page.locator(".clicks"), true, [np.argwhere(true == 1).mean(axis=0)[::-1]])
+    page.get_by_role("button", name="Fix", exact=True).click()
+    expect(page.get_by_role("button", name="Keep the fix")).to_be_enabled(timeout=JOB_MS)
+    wait_until(lambda: drawn(page, true.shape[::-1]).any())
+    shown = drawn(page, true.shape[::-1])
+    assert shown[true == 1].mean() < 0.1 < 0.9 < shown[true == 2].mean()
+
+    page.get_by_role("button", name="Why does it look like this?").click()
+    expect(page.locator(".stages img")).to_have_count(16, timeout=JOB_MS)
+    page.get_by_role("link", name="Labels of phantom").click()
+
+
+def outline_a_reference(page, truth):
+    page.get_by_role("link", name="phantom", exact=True).click()
+    page.get_by_label("To measure accuracy").fill("1")
+    page.get_by_role("button", name="Make a reference").click()
+    page.get_by_role("link", name="Open Reference for phantom").click(timeout=JOB_MS)
+    frame = int(page.locator(".easel img").get_attribute("alt").split()[1])
+    true = read_mask(truth / f"{frame:06d}.png")
+    for name, outline in zip(("Grasper", "Dissector"), outlines_of(true), strict=True):
+        page.get_by_label(name).check()
+        click_pixels(page, page.locator(".easel canvas"), true, np.array(outline.points))
+        page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#scores li")).to_have_text([re.compile(r"Dice 0\.9")] * 2, timeout=JOB_MS)

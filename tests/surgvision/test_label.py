@@ -1,3 +1,4 @@
+import csv
 import shutil
 from dataclasses import replace
 
@@ -46,3 +47,14 @@ def test_real_frames_are_labelled_well_above_the_projected_log(real_data, tmp_pa
     scores = evaluate(tmp_path / "out", source / "truth")
     assert scores["frames"] == 75
     assert scores["dice"] > 0.88
+
+
+def test_an_inserted_needle_is_labelled_up_to_the_tissue_and_the_probe_is_not(tmp_path):
+    scene = replace(SCENE, size=(480, 384), needle=True, inserted_mm=50)
+    make_recording(tmp_path / "needle", scene)
+    report = label(tmp_path / "needle", tmp_path / "out", LabelOptions(every=2, effort=0.5))
+    assert evaluate(tmp_path / "out", tmp_path / "needle/truth")["dice"] > 0.85
+    assert report["tracker_error"]["Needle"]["steady"]["tip_mm"] < scene.tip_error_mm + 1
+    with (tmp_path / "out/tracks.csv").open(encoding="utf-8") as file:
+        hidden_mm = [float(row["hidden_mm"] or 0) for row in csv.DictReader(file)]
+    assert max(hidden_mm) == pytest.approx(50, abs=5)

@@ -1,7 +1,4 @@
 import csv
-import json
-import shutil
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -15,23 +12,8 @@ from surgvision.formats.video import Video
 from surgvision.options import TrackOptions
 from surgvision.segmentation.model import open_model
 from surgvision.segmentation.runtime import OpenVinoSegmenter, TorchSegmenter
-from surgvision.synthetic.recording import make_recording
 from surgvision.tracking.track import track
-from tests.samples import SCENE, change_manifest
-
-
-@pytest.fixture(scope="module")
-def unseen(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unseen") / "recording"
-    make_recording(folder, replace(SCENE, seed=1, clock_offset_s=3.1))
-    return folder
-
-
-@pytest.fixture
-def unrestricted(model, tmp_path):
-    copy = shutil.copytree(model, tmp_path / "model")
-    (copy / "card.json").write_text(json.dumps(open_model(model).card | {"synthetic": False}))
-    return copy
+from tests.samples import change_manifest
 
 
 def rows(folder):
@@ -69,6 +51,14 @@ def test_each_row_is_the_least_squares_line_of_its_mask(model, synthetic, tmp_pa
         tip = centre + axis * ((pixels - centre) @ axis).max()
         assert [float(row["tip_x"]), float(row["tip_y"])] == pytest.approx(tip, abs=1.5)
         assert np.cos(np.radians(float(row["angle_deg"])) - np.arctan2(axis[1], axis[0])) > 0.9999
+
+
+def test_the_paper_s_tracking_finds_the_same_tools(model, unseen, tmp_path):
+    options = TrackOptions(method="paper", masks=True, tracker=False)
+    track(unseen, model, tmp_path / "out", options, only=range(0, 150, 10))
+    scores = evaluate(tmp_path / "out", unseen / "truth")
+    assert (scores["frames"], scores["dice"] > 0.88) == (15, True)
+    assert scores["angle_error_deg"]["vision"] < 2
 
 
 def test_a_folder_of_images_gets_masks_of_their_names_and_sizes(unrestricted, synthetic, tmp_path):

@@ -14,6 +14,7 @@ from surgvision.segmentation.networks import NETWORKS
 from surgvision.segmentation.train import train
 from surgvision.segmentation.trainer import Trainer
 from surgvision.segmentation.training_data import open_training_set
+from surgvision.tracking.track import track
 
 BRIEF = TrainOptions(minutes=0.05)
 
@@ -32,6 +33,21 @@ def pairs(tmp_path):
 @pytest.mark.parametrize("arch", get_args(Architecture))
 def test_every_network_gives_one_logit_for_each_pixel(arch):
     assert NETWORKS[arch](False).eval()(torch.zeros(2, 3, 64, 96)).shape == (2, 1, 64, 96)
+
+
+def test_one_of_the_paper_s_networks_trains_and_tracks_like_the_default(pairs, tmp_path):
+    options = TrainOptions(arch="linknet34", minutes=0.02, from_scratch=True)
+    assert train([pairs], tmp_path / "model", options)["arch"] == "linknet34"
+    assert track(pairs / "Images", tmp_path / "model", tmp_path / "out")["frames"] == 2
+
+
+def test_a_network_whose_weights_cannot_be_fetched_says_what_to_do(pairs, tmp_path, monkeypatch):
+    def offline(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr("timm.create_model", offline)
+    with pytest.raises(InputError, match=r"vgg11.* could not be downloaded.*--from-scratch"):
+        train([pairs], tmp_path / "model", TrainOptions(arch="ternausnet11"))
 
 
 def test_the_card_names_every_case_seen(pairs, labels, tmp_path):

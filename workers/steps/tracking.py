@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from apps.datasets.models import Dataset
+from apps.datasets.models import Dataset, Tracks, references_of, require_unlocked
 from apps.jobs.lifecycle import Publish
 from apps.jobs.models import Job
 from apps.models.models import Model
@@ -11,7 +11,8 @@ from apps.recordings.models import Recording
 from apps.results.models import Result
 from surgvision.errors import InputError
 from surgvision.options import LabelOptions, TrackOptions, TrainOptions
-from surgvision.progress import Progress
+from surgvision.progress import SILENT, Progress
+from workers.steps import label_review, tracking_studies
 from workers.steps.recordings import checked_recording
 
 
@@ -27,6 +28,7 @@ def label(job: Job, progress: Progress) -> Publish:
         options,
         progress.within(0, 0.98),
         case=str(recording.case),
+        feature_map=next((model.folder for model in job.inputs_of(Model)), None),
     )
     scores = _scores(job.attempt_folder, recording, progress)
     return lambda: Dataset.publish(
@@ -36,6 +38,7 @@ def label(job: Job, progress: Progress) -> Publish:
 
 def train(job: Job, progress: Progress) -> Publish:
     datasets = list(job.inputs_of(Dataset).select_related("recording__case"))
+    require_unlocked(datasets)
     progress.advance("Loading the network", 0)
     from surgvision.segmentation.train import train
 
@@ -49,10 +52,11 @@ def train(job: Job, progress: Progress) -> Publish:
     )
 
     def publish() -> None:
+        require_unlocked(datasets)  # a case may have been locked meanwhile
         more = f" and {len(datasets) - 1} more" if len(datasets) > 1 else ""
         model = Model.publish(job, f"Model from {datasets[0].recording}{more}", card=card)
         model.datasets.set(datasets)
-        model.cases.set({dataset.recording.case for dataset in datasets if dataset.recording.case})
+        model.cases.set({case for dataset in datasets for case in dataset.cases()})
 
     return publish
 
@@ -82,15 +86,36 @@ def track(job: Job, progress: Progress) -> Publish:
     )
 
 
+def score(job: Job, progress: Progress) -> Publish:
+    """Scores a recording's labels and results again, after its reference has changed."""
+    recording = job.inputs_of(Recording).get()
+    outputs: list[Tracks] = [*recording.datasets.all(), *recording.results.all()]
+    for output in progress.stage("Scoring", 0, 1).over(outputs, len(outputs)):
+        output.scores = _scores(output.folder, recording, SILENT)
+
+    def publish() -> None:
+        for output in outputs:
+            output.save(update_fields=["scores"])
+
+    return publish
+
+
 def _scores(output: Path, recording: Recording, progress: Progress) -> dict[str, Any]:
     from surgvision.evaluation.masks import evaluate
 
-    if not recording.files.reference.is_dir():
+    if not (references := references_of(recording)):
         return {}
     try:
-        return evaluate(output, recording.files.reference, progress.within(0.98, 1))
+        return evaluate(output, references, progress.within(0.98, 1))
     except InputError as error:  # the masks are good without a score
         return {"problem": str(error).replace(f"{recording.files.folder}/", "")}
 
 
-STEPS = {"label": label, "train": train, "track": track}
+STEPS = {
+    "label": label,
+    "train": train,
+    "track": track,
+    "score": score,
+    **label_review.STEPS,
+    **tracking_studies.STEPS,
+}

@@ -4,8 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surgvision.geometry.bars import outside_px, pixel_grid, rescale
+from surgvision.geometry.clock import Clock
+from surgvision.geometry.rig import SteadyError
+from surgvision.recording import open_recording
+from surgvision.tracking.alignment import Alignment
 from surgvision.tracking.identities import Expectation, Identities
-from surgvision.tracking.motion import PathLength
+from tests.surgvision.tracking.perfect import Perfect
 
 SIZE, FRAME = (320, 256), (960, 768)
 TISSUE = np.full((256, 320, 3), 120, np.uint8)
@@ -65,9 +69,38 @@ def test_the_log_names_tools_and_leaves_out_what_it_does_not_track():
     assert list(see(Identities(), 0, tracked, untracked, log=in_dropout)) == [0, 1]
 
 
-def test_neither_jitter_nor_a_gap_counts_as_a_path():
-    path, rng = PathLength(), np.random.default_rng(0)
-    for frame in range(500):
-        x = 2 * frame + 1000 * (frame > 250)
-        path.add(frame / 25, None if frame == 250 else np.array([x, 0]) + rng.normal(0, 1.5, 2))
-    assert path.total() == pytest.approx(1000, rel=0.03)
+@pytest.mark.parametrize("with_log", [False, True])
+def test_crossing_tools_keep_their_numbers_through_smoke_and_leaving_the_view(tmp_path, with_log):
+    perfect = Perfect(tmp_path, seconds=10, crossing=True, smoke_s=(2, 3), away_s=(6, 7))
+    tracked = perfect.follow(perfect.align()[0] if with_log else None)
+    # For each true tool, the number that most of its pixels were given in each frame.
+    numbers = [
+        [
+            np.bincount(each.mask()[mask == tool]).argmax()
+            for each, mask in zip(tracked, perfect.masks, strict=True)
+            if (mask == tool).sum() > 300
+        ]
+        for tool in (1, 2)
+    ]
+    assert min(map(len, numbers)) > 150
+    assert sorted(tuple(set(each)) for each in numbers) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("seed", [3, 4])
+def test_tools_are_named_rightly_in_a_video_that_begins_before_its_log(tmp_path, seed):
+    perfect = Perfect(tmp_path, seconds=3, clock_offset_s=-1, seed=seed)
+    rig = open_recording(tmp_path).rig
+    first = perfect.follow(Alignment(rig, Clock(-1), "given", [SteadyError()] * 2))[0]
+    assert (first.mask() == perfect.masks[0]).mean() > 0.99
+
+
+def test_one_tool_across_a_corner_is_not_taken_for_two():
+    assert len(see(Identities(), 0, bar((150, -30), (-30, 140)))) == 1
+
+
+def test_what_comes_in_elsewhere_is_not_taken_for_a_tool_in_a_dropout():
+    identities, tool, probe = Identities(), bar((150, 200), (0, 220)), bar((220, 40), (320, 30))
+    see(identities, 0, tool, log=Expectation(rescale(tool[None], SIZE, FRAME), np.array([True])))
+    lost = Expectation(np.full((1, 2, 3), np.nan), np.array([False]))
+    assert see(identities, 2, probe, log=lost) == {}
+    assert list(see(identities, 3, tool, probe, log=lost)) == [0]
