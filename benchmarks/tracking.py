@@ -123,7 +123,7 @@ class Bench:
 
     def long_label(self) -> None:
         """One clip, and its log, again and again."""
-        for repeats in (1, 4, 40):
+        for repeats in (1, 40):
             folder = repeat_recording(
                 self._folder("exvivo-3"), self.work / f"long-{repeats}", repeats
             )

@@ -34,7 +34,7 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         dataset,
         "review",
         viewer=viewer_of(dataset),
-        label=label,
+        shown=label,
         worst=Paginator(labels, _PAGE_ROWS).get_page(page),
         least_quality=POOR_QUALITY,
         left_out=sum(not each.is_fit(POOR_QUALITY) for each in labels),

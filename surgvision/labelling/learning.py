@@ -94,7 +94,11 @@ def _is_informative(alignment: Alignment, times_s: Array) -> Array:
     shows_a_tool = np.array([is_seen(each.bars).any() for each in expectations])
     if not shows_a_tool.any():
         raise NoToolsFound("the log puts none in the picture during the video")
-    empty = np.flatnonzero(~shows_a_tool & [each.tracked.all() for each in expectations])
+    all_tracked = np.array([each.tracked.all() for each in expectations])
+    empty = np.flatnonzero(~shows_a_tool & all_tracked)
+    # A tool in a dropout is not outlined, and a frame with one would teach that it is tissue.
+    if all_tracked[shows_a_tool].mean() > 0.7:
+        shows_a_tool &= all_tracked
     # Only a few, or they would crowd out the tools in a mostly idle recording.
     return np.asarray(shows_a_tool | np.isin(range(len(times_s)), empty[:: len(empty) // 4 + 1]))
 

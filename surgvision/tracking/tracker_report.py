@@ -56,7 +56,7 @@ def describe(facts: dict[str, Any]) -> list[str]:
         for name, miss in facts["tracker_error"].items()
     ]
     return lines + [
-        f"{each['name']}: {each['count']} dropouts, {each['total_s']:.1f} s in all."
+        f"{each['name']}: not valid for {each['total_s']:.1f} s (dropouts: {each['count']})."
         for each in facts["dropouts"]
         if each["count"]
     ]

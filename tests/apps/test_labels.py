@@ -49,10 +49,10 @@ def test_nothing_learns_from_a_locked_case_even_if_it_was_launched_before(rows, 
 def test_a_verdict_leads_on_to_the_next_worst_label(rows, owner):
     dataset = rows["datasets"]
     worst, second = dataset.labels.worst_first()[:2]
-    assert owner.get(reverse("dataset-review", args=[dataset.pk])).context["label"] == worst
+    assert owner.get(reverse("dataset-review", args=[dataset.pk])).context["shown"] == worst
     address = reverse("dataset-decide", args=[dataset.pk, worst.frame])
     page = owner.post(address, {"verdict": "rejected"}, follow=True)
-    assert (page.context["label"], page.context["left_out"]) == (second, 1)
+    assert (page.context["shown"], page.context["left_out"]) == (second, 1)
     assert dataset.labels.worst_first()[0].by == "owner"
     assert owner.post(address, {"verdict": "fix", "clicks": "[]"}).status_code == 400
     beyond = reverse("dataset-decide", args=[dataset.pk, 999])

@@ -76,7 +76,12 @@ def test_from_the_first_account_to_tools_drawn_on_the_video(page, synthetic):
         page.get_by_role("link", name="Download masks").click()
     assert len(zipfile.ZipFile(masks.value.path()).namelist()) == 150
 
-    expect(page.locator("#motion")).to_contain_text("Use of both hands")
+    motion = page.locator("#motion table").first
+    headings, cells = (
+        motion.locator(f"{part} tr").first.locator("> *").all_inner_texts()
+        for part in ("thead", "tbody")
+    )
+    assert dict(zip(headings, cells, strict=True))["Smoothing (s)"] == "0.2"
     expect(page.locator("#tracker")).to_contain_text("No drift was found")
 
     page.get_by_role("link", name="Model from phantom").click()
