@@ -17,7 +17,7 @@ from surgvision.arrays import Mask
 from surgvision.errors import InputError
 from surgvision.formats.images import images_by_stem, write_mask
 from surgvision.formats.video import Video
-from surgvision.output import read_report, sha256
+from surgvision.output import REPORT, read_report, sha256
 from surgvision.recording import Recording, open_recording
 from surgvision.tracking.writer import MASKS
 
@@ -38,6 +38,10 @@ class Label:
         if self.verdict:
             return self.verdict != "rejected"
         return self.quality is None or self.quality >= least_quality
+
+
+def is_labels(folder: Path) -> bool:
+    return (folder / REPORT).is_file() and read_report(folder)["kind"] == "labels"
 
 
 class Labels:
@@ -110,6 +114,12 @@ class Labels:
             if recording.input_hashes() == self.report["inputs"]:
                 return recording
         raise self._moved("recording")
+
+    def source_folders(self) -> list[Path]:
+        """Where its recording may be."""
+        if "recording" in self.report:
+            return list(self._places("recording"))
+        return [path.parent for path in self._places("video")]
 
     def _record(self, frame: int, review: dict[str, Any]) -> None:
         with written_whole(self.folder / REVIEW / f"{frame:06d}.json") as path:

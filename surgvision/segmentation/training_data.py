@@ -11,9 +11,8 @@ from surgvision.errors import InputError
 from surgvision.formats.frames import resize
 from surgvision.formats.images import images_by_stem, read_image, read_mask
 from surgvision.formats.video import Video
-from surgvision.labelling.folder import Labels
+from surgvision.labelling.folder import Labels, is_labels
 from surgvision.options import POOR_QUALITY
-from surgvision.output import REPORT, read_report
 from surgvision.segmentation.augment import Sample
 from surgvision.segmentation.model import input_size
 
@@ -72,7 +71,7 @@ def open_training_set(folder: Path, least_quality: float = POOR_QUALITY) -> Trai
         if orphans := [path for stem, path in masks.items() if stem not in images]:
             raise InputError(f"{orphans[0]} has no image of the same name in {inside['images']}.")
         return TrainingSet(name, name, False, masks, images)
-    if masks and REPORT in inside and read_report(folder)["kind"] == "labels":
+    if masks and is_labels(folder):
         labels = Labels(folder)
         fit, report = labels.masks(least_quality), labels.report
         if not fit:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from surgvision.errors import InputError
 from surgvision.options import LabelOptions, TrackOptions, TrainOptions
-from surgweb.commands import label_review, tracking_scores
+from surgweb.commands import label_review, locks, tracking_scores
 from surgweb.commands.arguments import AddCommand, Arguments, add_options, chosen_options
 from surgweb.terminal import TerminalProgress
 
@@ -42,6 +42,7 @@ def add_commands(command: AddCommand) -> None:
     add_options(track, TrackOptions)
 
     label_review.add_commands(command)
+    locks.add_commands(command)
     tracking_scores.add_commands(command)
 
 
@@ -54,6 +55,7 @@ def _label(arguments: Arguments, progress: TerminalProgress) -> None:
 
 def _train(arguments: Arguments, progress: TerminalProgress) -> None:
     options = chosen_options(arguments, TrainOptions)
+    locks.require_unlocked(arguments.data)
     from surgvision.segmentation.train import train
 
     train(arguments.data, arguments.out, options, progress, arguments.checkpoint)

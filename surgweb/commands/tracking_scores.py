@@ -6,6 +6,7 @@ from typing import Any
 from surgvision.errors import InputError
 from surgvision.options import NetworkStudyOptions, Options, SampleOptions, ThresholdStudyOptions
 from surgweb.commands.arguments import AddCommand, Arguments, add_options, chosen_options
+from surgweb.commands.locks import require_unlocked
 from surgweb.terminal import TerminalProgress
 
 _REFERENCE = "A folder of masks, or a file from VIA, COCO or CVAT"
@@ -70,6 +71,7 @@ def _thresholds(arguments: Arguments, progress: TerminalProgress) -> None:
     from surgvision.labelling.folder import Labels
 
     options = chosen_options(arguments, ThresholdStudyOptions)
+    require_unlocked(arguments.labels)
     references = _references(
         arguments, [Labels(each).recording().folder for each in arguments.labels]
     )
@@ -80,6 +82,7 @@ def _thresholds(arguments: Arguments, progress: TerminalProgress) -> None:
 
 def _networks(arguments: Arguments, progress: TerminalProgress) -> None:
     options = chosen_options(arguments, NetworkStudyOptions)
+    require_unlocked(arguments.data)
     references = _references(arguments, arguments.test)
     from surgvision.evaluation.network_study import HeldOut, network_study
 

@@ -15,6 +15,8 @@ from surgvision.segmentation.train import train
 from surgvision.segmentation.trainer import Trainer
 from surgvision.segmentation.training_data import open_training_set
 from surgvision.tracking.track import track
+from surgweb.cli import main
+from surgweb.commands.locks import require_unlocked
 
 BRIEF = TrainOptions(minutes=0.05)
 
@@ -48,6 +50,22 @@ def test_a_network_whose_weights_cannot_be_fetched_says_what_to_do(pairs, tmp_pa
     monkeypatch.setattr("timm.create_model", offline)
     with pytest.raises(InputError, match=r"vgg11.* could not be downloaded.*--from-scratch"):
         train([pairs], tmp_path / "model", TrainOptions(arch="ternausnet11"))
+
+
+def test_a_locked_folder_and_its_labels_are_refused(pairs, labels, tmp_path, capsys):
+    moved = shutil.copytree(
+        labels.parent, tmp_path / "moved", ignore=shutil.ignore_patterns("*.onnx")
+    )
+    assert main(["lock", str(pairs), str(moved / "phantom")]) == 0
+    for command, data in (
+        ("train", pairs),
+        ("train", moved / "labels"),
+        ("threshold-study", moved / "labels"),
+    ):
+        assert main([command, str(data), "--out", str(tmp_path / "out")]) == 1
+        assert "is locked as test data" in capsys.readouterr().err
+    main(["lock", str(pairs), "--unlock"])
+    require_unlocked([pairs])
 
 
 def test_the_card_names_every_case_seen(pairs, labels, tmp_path):

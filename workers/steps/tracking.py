@@ -89,7 +89,8 @@ def track(job: Job, progress: Progress) -> Publish:
 def score(job: Job, progress: Progress) -> Publish:
     """Scores a recording's labels and results again, after its reference has changed."""
     recording = job.inputs_of(Recording).get()
-    outputs: list[Tracks] = [*recording.datasets.all(), *recording.results.all()]
+    made = recording.datasets.exclude(report__has_key="imported")  # those may be the reference
+    outputs: list[Tracks] = [*made, *recording.results.all()]
     for output in progress.stage("Scoring", 0, 1).over(outputs, len(outputs)):
         output.scores = _scores(output.folder, recording, SILENT)
 
