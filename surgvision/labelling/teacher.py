@@ -13,14 +13,15 @@ import numpy as np
 
 from surgvision.arrays import Array, Image, Size
 from surgvision.formats.frames import resize
-from surgvision.geometry.bars import is_seen, pixel_grid, rescale
+from surgvision.geometry.bars import is_seen, outside_px, pixel_grid, rescale
 from surgvision.geometry.rig import SteadyError
 from surgvision.geometry.steady_error import fit_steady_errors
 from surgvision.labelling.bar_fit import coverage, fit_bars
 from surgvision.labelling.lesson import Lesson
 from surgvision.labelling.outline import outline
 from surgvision.labelling.probe import Probe
-from surgvision.labelling.sam import Sam
+from surgvision.labelling.ridge import find_ridge, is_thin
+from surgvision.labelling.sam import Embedding, Sam
 from surgvision.labelling.shaft import run_to_edge
 from surgvision.progress import Progress
 from surgvision.tracking.alignment import Alignment
@@ -49,13 +50,10 @@ def teach(
         guess.learn(inside, np.ones_like(inside))
 
     def outline_all(start: float, end: float) -> list[Lesson]:
-        frames = zip(embeddings, rescale(guess.bars, probe.size, size), guess.toolness, strict=True)
-        return [
-            outline(sam, embedding, bars, cv2.resize(toolness, size))
-            for embedding, bars, toolness in progress.stage(
-                "Outlining key frames", start, end
-            ).over(frames, len(images))
-        ]
+        fitted, logged = (rescale(each, probe.size, size) for each in (guess.bars, guess.logged))
+        frames = zip(images, embeddings, fitted, logged, guess.toolness, strict=True)
+        stage = progress.stage("Outlining key frames", start, end)
+        return [_lesson(sam, size, *each) for each in stage.over(frames, len(images))]
 
     def on_patches(layers: list[Array]) -> Array:
         return (
@@ -73,6 +71,30 @@ def teach(
         )
         lessons = outline_all(0.32, 0.37)
     return list(map(_with_whole_shafts, lessons, images)), guess.errors
+
+
+def _lesson(
+    sam: Sam,
+    size: Size,
+    image: Image,
+    embedding: Embedding,
+    bars: Array,
+    logged: Array,
+    toolness: Array,
+) -> Lesson:
+    """A thin tool that the probe has missed gets a second chance, from the picture's own lines."""
+    image, toolness = resize(image, size), cv2.resize(toolness, size)
+    lesson = outline(sam, embedding, bars, toolness)
+    missed = [tool for tool in np.flatnonzero(is_seen(logged)) if tool not in lesson.tools]
+    ridges = {
+        tool: ridge
+        for tool in missed
+        if is_thin(logged[tool], image) and (ridge := find_ridge(logged[tool], image)) is not None
+    }
+    for tool, ridge in ridges.items():
+        bars[tool], outside = ridge, outside_px(ridge, pixel_grid(size)).reshape(toolness.shape)
+        toolness = np.where(outside < 4 * ridge[:, 2].max(), (0.5 - outside).clip(0, 1), toolness)
+    return outline(sam, embedding, bars, toolness) if ridges else lesson
 
 
 def _with_whole_shafts(lesson: Lesson, image: Image) -> Lesson:
@@ -98,14 +120,14 @@ class _Guess:
             rough.rig.camera.size,
         )
         self.errors = rough.errors
-        self.bars = self._logged = self._projected()
+        self.bars = self.logged = self._projected()
 
     def learn(self, targets: Array, weights: Array) -> None:
         self.toolness = self._probe.fit(targets, weights)
         starts = self._projected()
         # A tool's width is known. Left free, bars and probe would widen each other round by round.
-        starts[..., 2] = self._logged[..., 2]
-        starts = np.where(is_seen(starts + self._logged)[..., None, None], starts, self._logged)
+        starts[..., 2] = self.logged[..., 2]
+        starts = np.where(is_seen(starts + self.logged)[..., None, None], starts, self.logged)
         self.bars = np.stack(
             [
                 fit_bars(bars, toolness, self._rng)

@@ -53,6 +53,8 @@ def draw_crop(samples: Sequence[Sample], strength: float, rng: Generator) -> Sam
         haze = np.full_like(image, rng.integers(120, 230))
         image = _blend(image, haze, (_clouds(3, rng) * rng.uniform(40, 160)).astype(np.uint8))
     image = _recolour(image, 0.6 * strength, rng)
+    if happens(0.45):  # the light falls off, and a dark shaft must still be told from dark tissue
+        image = _blend(image, np.zeros_like(image), _shadow(rng))
     if happens(0.25):
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
     if happens(0.2):
@@ -133,6 +135,12 @@ def _recolour(
 def _clouds(cells: int | np.integer, rng: Generator) -> Array:
     noise = rng.random((cells, cells), np.float32)
     return cv2.resize(noise, (CROP, CROP), interpolation=cv2.INTER_CUBIC).clip(0, 1)
+
+
+def _shadow(rng: Generator) -> Array:
+    lit = rng.uniform(0, CROP, 2)
+    distances = np.hypot(*(np.indices((CROP, CROP), np.float32) - lit[:, None, None]))
+    return np.asarray(rng.uniform(120, 215) * (distances / distances.max()) ** 1.5, np.uint8)
 
 
 def _field_of_view(rng: Generator) -> Array:

@@ -34,8 +34,8 @@ __all__ = ["TRUE_TIPS", "Scene", "make_recording"]
 
 TRUE_TIPS = "tips.npy"  # (frames, tools, 3): each true tip in the tracker's frame, in mm
 _FPS, _LOG_HZ = 25, 40
-# The array lies along the probe's last 40 mm, and looks away from the camera into the tissue.
-_PROBE_FROM_IMAGE = rigid(np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]]), TIP_MM - 20 * AXIS)
+# The array lies at the probe's end, and looks away from the camera into the tissue.
+_PROBE_FROM_IMAGE = rigid(np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]]), TIP_MM - 4 * AXIS)
 
 
 def make_recording(folder: Path, scene: Scene = Scene(), progress: Progress = SILENT) -> Manifest:
