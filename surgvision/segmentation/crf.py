@@ -15,7 +15,7 @@ _ROUNDS = 5
 # Reaches are shares of the picture's diagonal, so that half the size gives the same result.
 _SMOOTH_REACH, _ALIKE_REACH, _ALIKE_GREYS = 0.0033, 0.02, 13
 _SMOOTH_WEIGHT, _ALIKE_WEIGHT = 3, 3
-_SUREST = 0.98
+_SUREST = 0.9
 
 
 def has_crf() -> bool:

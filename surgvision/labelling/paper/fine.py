@@ -14,7 +14,7 @@ from surgvision.labelling.paper.coarse import CoarseSeeds
 HALF_ANGLE_DEG = 20.0  # the paper's 8.4° of error, four times its spread, and a shaft's taper
 _CLUSTER_DEG = 12.0
 # Shares of the picture's diagonal.
-_TIP_ERROR, _SHORTEST_LINE, _LONGEST_GAP, _SEED_WIDTH = 0.04, 0.025, 0.01, 0.012
+_TIP_ERROR, _SHORTEST_LINE, _LONGEST_GAP, _SEED_WIDTH = 0.04, 0.025, 0.02, 0.02
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class FineSeeds:
 def find_edges(image: Image) -> tuple[Image, Array]:
     """The smoothed picture, and its edges."""
     smooth = cv2.bilateralFilter(image, 9, 40, 5)
-    return smooth, cv2.Canny(smooth, 20, 60)
+    # A dark shaft on dark tissue is faint, and the feature map weeds out what else this finds.
+    return smooth, cv2.Canny(smooth, 3, 9)
 
 
 def fine_seeds(edges: Array, seeds: CoarseSeeds) -> FineSeeds:

@@ -15,7 +15,8 @@ from surgvision.labelling.paper.fine import FineSeeds, find_edges, fine_seeds
 from surgvision.segmentation.crf import dense_crf
 
 UNSEEDED, BACKGROUND = 0, 1  # and tool k, from 0, is 2 + k
-_BETA = 30
+_BETA = 300
+_TRUST = 0.7  # that the CRF has in the walker. With much more it changes nothing
 _MARGIN_PX = 24  # of background around the tools, for the CRF to learn its colours from
 
 
@@ -57,7 +58,7 @@ def walk(cues: Cues, theta_f: float, theta_b: float) -> Walk:
     values = np.unique(seeds[box][seeds[box] > UNSEEDED]) - BACKGROUND
     chances = _random_walk(cues.smooth[box], seeds[box], values)
     walked[box] = values[chances.argmax(axis=0)]
-    labelled = (walked[box] == values[:, None, None]).astype(np.float32)
+    labelled = np.where(walked[box] == values[:, None, None], _TRUST, 1 - _TRUST)
     mask[box] = values[
         dense_crf(cues.image[box], labelled, math.hypot(*seeds.shape)).argmax(axis=0)
     ]

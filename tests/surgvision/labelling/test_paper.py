@@ -66,6 +66,14 @@ def test_the_second_seed_lies_on_the_plane_unless_the_needle_runs_along_it(tmp_p
     assert 20 < np.linalg.norm(seeds.point - seeds.bar[0, :2]) < 60
 
 
+@pytest.mark.skipif(not crf.has_crf(), reason="pydensecrf2 is not installed")
+def test_the_crf_pulls_a_mask_towards_the_edge_in_the_picture():
+    image, tool = np.zeros((40, 40, 3), np.uint8), np.full((40, 40), 0.3)
+    image[:, :20], tool[:, :23] = 200, 0.7
+    refined = crf.dense_crf(image, np.stack([1 - tool, tool]), 900).argmax(axis=0)
+    assert 20 <= refined[20].sum() < 23
+
+
 def test_only_lines_in_the_sector_that_run_with_the_tool_become_seeds():
     edges = np.zeros((200, 320), np.uint8)
     edges[[90, 110], 10:200] = edges[60:140, 100] = edges[5, 220:310] = 255
@@ -87,9 +95,8 @@ def test_every_stage_of_both_methods_is_drawn_for_any_frame(labels, tmp_path):
     report = stages(labels, tmp_path / "out", StagesOptions(frame=149))
     assert [len(each) for each in report["stages"].values()] == [6, 10]
     files = [stage["file"] for each in report["stages"].values() for stage in each]
-    assert (
-        len({read_image(tmp_path / "out" / name).tobytes() for name in files}) >= 14
-    )  # a CRF may change nothing
+    pictures = {read_image(tmp_path / "out" / name).tobytes() for name in files}
+    assert len(pictures) >= 14  # the label of a key frame is SAM's, and a CRF may change nothing
     with pytest.raises(InputError, match="no frame 150"):
         stages(labels, tmp_path / "beyond", StagesOptions(frame=150))
 
