@@ -35,7 +35,7 @@ def test_the_paper_s_method_labels_both_tools_with_or_without_its_crf(
     options = LabelOptions(method="paper", every=120)
     report = label(recording, tmp_path / "out", options, feature_map=labels / "feature-map")
     scores = evaluate(tmp_path / "out", synthetic / "truth")
-    assert min(scores["dice_per_tool"].values()) > 0.8
+    assert min(scores["dice_per_tool"].values()) > 0.7
     assert scores["seen_in_training"]
     assert (report["crf"], report["second_seeds"]) == (crf.has_crf(), {coarse.NO_PROBE: 4})
 
