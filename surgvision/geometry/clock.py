@@ -41,6 +41,9 @@ def coarse_offset_s(rig: Rig, times_s: Array, thumbnails: Array) -> float:
     lag = max(1, round(np.median(times_s[later] - times_s[earlier]) / _COARSE_STEP_S))
     earlier, later = (index[:: len(index) // _MOST_PAIRS + 1] for index in (earlier, later))
     changes = _whitened(thumbnails[later].astype(np.float32) - thumbnails[earlier])
+    # One cut or flash must not outvote all the motion.
+    sizes = np.sqrt((changes**2).sum(axis=(1, 2, 3), keepdims=True))
+    changes = changes / np.maximum(1, sizes / (np.median(sizes) + 1e-6))
     # The log is off to one side, so try the picture a little to every side as well.
     changes = np.stack([np.roll(changes, shift, axis=(2, 3)) for shift in _SHIFTS], axis=1)
     changes = changes.reshape(len(earlier), -1, THUMBNAIL[0] * THUMBNAIL[1])
@@ -65,6 +68,7 @@ def coarse_offset_s(rig: Rig, times_s: Array, thumbnails: Array) -> float:
     overlap_s = np.minimum(offsets_s + times_s[-1], log_times_s[-1]) - offsets_s.clip(min=0)
     score = np.linalg.norm(agreement.reshape(len(energy), len(_SHIFTS), -1), axis=2).max(axis=1)
     score /= np.sqrt(energy + 1e-3 * energy.max() + 1e-9)
+    score *= np.sqrt(overlap_s.clip(min=0) / overlap_s.max())  # a repeated exercise fits many times
     return float(offsets_s[np.where(overlap_s >= overlap_s.max() / 2, score, -1).argmax()])
 
 

@@ -25,9 +25,11 @@ def outline(sam: Sam, embedding: Embedding, bars: Array, toolness: Array) -> Les
         own = toolness * (near & (outside.argmin(axis=0) == tool))
         expected = ((outside[tool] < 0) + own) / 2
         if (found := _best_outline(sam, embedding, _prompts(bars[tool], own), expected)) is None:
-            doubtful |= near
+            doubtful |= near | (toolness > 0.2)  # it may be somewhere else
         else:
             logits[tool] = found
+    if is_seen(bars).any() and not logits:
+        doubtful[:] = True
     tools = _share_out(logits, outside)
     for probability in tools.values():
         doubtful &= cv2.dilate(probability, np.ones((25, 25), np.uint8)) < 128
