@@ -57,7 +57,7 @@ def threshold_study(
         )
         cases = sorted({labels.report["case"] for labels, _ in sets})
         facts = {
-            "summary": f"On {len(grids)} reference frames of {', '.join(cases)}, the best "
+            "summary": f"On the reference of {', '.join(cases)} (n = {len(grids)}), the best "
             f"thresholds are θf = {THETA_F[best_f]} and θb = {THETA_B[best_b]}.",
             "tables": [table.write(folder)],
             "plots": [

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from apps.results import pipelines
 from surgvision.evaluation.reference import write_via
 from surgvision.formats.images import read_mask
 from surgvision.options import TrainOptions
+from surgvision.synthetic.recording import make_recording
+from tests.samples import SCENE
 from workers.child import attempt
 
 
@@ -89,6 +92,19 @@ def test_a_reference_goes_out_to_via_and_back_and_scores_the_labels(
         recordings=rows["recordings"].pk,
         networks="unet",
     )
+
+
+def test_one_launch_of_the_network_study_fills_its_page(rows, owner, tmp_path):
+    make_recording(tmp_path / "other", replace(SCENE, seconds=1, seed=1))
+    truth = (tmp_path / "other/truth").rename(tmp_path / "truth")
+    (tmp_path / "other/recording.toml").write_text('video = "video.mp4"\nsynthetic = true')
+    other = owner.upload(tmp_path / "other")
+    chosen = {"datasets": rows["datasets"].pk, "recordings": other.pk, "networks": "mobilenet"}
+    assert "has no reference masks" in refusal(owner, "network-study", **chosen)
+    truth.rename(other.files.reference)
+    assert refusal(owner, "network-study", minutes=0.02, **chosen) is None
+    page = owner.get(work("network-study").output.get_absolute_url()).text
+    assert all(text in page for text in ("mobilenet", "Jaccard", "Tracker alone"))
 
 
 def test_only_a_project_s_own_results_are_compared(rows, owner, outsider):
