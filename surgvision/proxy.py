@@ -38,7 +38,7 @@ def _encode(video: Video, path: Path, progress: Progress) -> Array:
 def _copy(video: Video, path: Path, progress: Progress) -> Array | None:
     files = [part for part in video.parts if isinstance(part, VideoFile)]
     encodings = set(map(_playable_encoding, files))
-    if len(files) < len(video.parts) or len(encodings) > 1 or None in encodings:
+    if video.blanks or len(files) < len(video.parts) or len(encodings) > 1 or None in encodings:
         return None
     stamps_s = _stamps_s(files)
     if not np.isfinite(stamps_s).all():

@@ -13,6 +13,7 @@ def healthz(_: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("accounts/", include("allauth.urls")),
     *(
         path("", include(f"{app}.urls"))
         for app in settings.INSTALLED_APPS

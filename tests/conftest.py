@@ -12,8 +12,9 @@ from tests.needs import missing
 from tests.samples import SCENE
 
 pytest_plugins = [
+    "tests.cast",
     "tests.graph_samples",
-    *(f"tests.apps.rows.{area}" for area in ("tracking", "graphs", "exchange")),
+    *(f"tests.apps.rows.{area}" for area in ("tracking", "graphs", "exchange", "sharing")),
 ]
 
 hypothesis.settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True)

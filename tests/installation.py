@@ -79,6 +79,10 @@ class Installation:
         """Returns the path that the form leads to."""
         return self._send(path, "POST", urlencode(fields).encode())[0]
 
+    def submit(self, path, **fields):
+        """Returns the page that the form leads to."""
+        return self._send(path, "POST", urlencode(fields).encode())[1]
+
     def sign_up(self):
         link = self.first_link.removeprefix(self.address)
         self.get(link)

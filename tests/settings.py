@@ -14,3 +14,5 @@ for name in ("DATABASE_URL", "REDIS_URL"):
 from surgweb.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A file, since the live server's threads cannot share a database in memory safely.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "tests.sqlite3"}  # noqa: F405

@@ -21,6 +21,7 @@ def attempt(job_id: str, number: int) -> None:
     job = Job.objects.get(pk=job_id)
     job.attempt = number
     try:
+        job.require_inputs()
         lifecycle.succeed(job, STEPS[job.task](job, JobProgress(job)))
     except InputError as error:
         lifecycle.fail(job, str(error).replace(f"{settings.DATA_DIR}/", ""))

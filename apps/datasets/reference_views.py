@@ -6,6 +6,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter
 from apps.datasets.models import Reference
 from apps.datasets.review_views import asked_frame
 from apps.datasets.tracks_views import zip_download
+from apps.datasets.versions import require_seen, version_of
 from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job
 from apps.jobs.views import follow
@@ -59,6 +61,7 @@ def reference(request: HttpRequest, pk: UUID, problem: str = "") -> HttpResponse
         "reference",
         frame=frame,
         marked=marked,
+        seen=version_of(found.mask_path(frame or 0)),
         left=left,
         drawing=drawing,
         job=scoring,
@@ -71,6 +74,7 @@ def image(request: HttpRequest, pk: UUID, still: int) -> HttpResponseBase:
 
 
 @require_POST
+@transaction.atomic
 def save(request: HttpRequest, pk: UUID, frame: int) -> HttpResponse:
     found = find(Reference, request, pk)
     if frame not in found.report["frames"]:
@@ -79,6 +83,7 @@ def save(request: HttpRequest, pk: UUID, frame: int) -> HttpResponse:
         outlines = _OUTLINES.validate_json(request.POST.get("outlines", ""))
     except ValueError:
         return HttpResponseBadRequest("These are not outlines. Go back, and draw them again.")
+    require_seen(request, found, found.mask_path(frame))
     store_mask(found.mask_path(frame), mask_of(outlines, found.report["size"]))
     if set(found.marked()) >= set(found.report["frames"]):
         _score(request, found)

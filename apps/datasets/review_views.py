@@ -4,6 +4,7 @@ import json
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -12,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from apps.datasets.models import Dataset, Stages
 from apps.datasets.tracks_views import viewer_of
+from apps.datasets.versions import require_seen, version_of
 from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job
 from apps.projects.access import find, render_detail, signed_in
@@ -35,6 +37,7 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "review",
         viewer=viewer_of(dataset),
         shown=label,
+        seen=version_of(dataset.labels.review_path(label.frame)),
         worst=Paginator(labels, _PAGE_ROWS).get_page(page),
         least_quality=POOR_QUALITY,
         left_out=sum(not each.is_fit(POOR_QUALITY) for each in labels),
@@ -44,6 +47,7 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
+@transaction.atomic
 def decide(request: HttpRequest, pk: UUID, frame: int) -> HttpResponse:
     dataset, user = find(Dataset, request, pk), signed_in(request)
     page, verdict = reverse("dataset-review", args=[pk]), request.POST.get("verdict")
@@ -51,6 +55,11 @@ def decide(request: HttpRequest, pk: UUID, frame: int) -> HttpResponse:
         dataset.labels.mask_path(frame)
     except InputError:
         raise Http404 from None
+    fixing = _latest_job(dataset, "fix-label", frame)
+    if fixing and fixing.is_active and fixing.launched_by != user:
+        raise InputError(f"{fixing.launched_by} is fixing this frame now. Look again in a moment.")
+    if dataset.labels.reviews(range(frame, frame + 1)).get(frame, {}).get("by") != str(user):
+        require_seen(request, dataset, dataset.labels.review_path(frame))
     if verdict in ("accepted", "rejected"):
         dataset.labels.decide(frame, "accepted" if verdict == "accepted" else "rejected", str(user))
         return redirect(page)  # on to the worst that is left

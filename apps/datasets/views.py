@@ -1,13 +1,13 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.datasets.models import Dataset
 from apps.jobs.models import Job
-from apps.projects.access import find, render_list
+from apps.projects.access import find, render, render_list
 from apps.projects.models import Project
 from apps.recordings.models import Case, Recording
 

@@ -6,7 +6,7 @@ from apps.graphs import pipelines as graphs
 from apps.graphs.models import GraphDataset, GraphModel
 from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job
-from apps.projects.models import Project, User
+from apps.projects.models import Project, Role, User
 from apps.recordings.models import Recording
 from apps.results.pipelines import analyse
 from surgvision.graphs.options import GraphTrainOptions
@@ -44,5 +44,9 @@ def ensure_demo() -> None:
     """One demo project for the installation, open to every account that exists."""
     if not Job.objects.filter(task="synthesise").exists():
         project = Project.objects.create(name=DEMO_PROJECT)
-        project.members.set(User.objects.all())
+        for (
+            user
+        ) in User.objects.all():  # an editor could start projects, so nobody becomes one here
+            is_editor = user.memberships.filter(role__in=[Role.OWNER, Role.EDITOR]).exists()
+            project.admit(user, Role.OWNER if is_editor else Role.REVIEWER)
         demo(project, None)

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from apps.datasets.models import Tracks
@@ -14,7 +14,7 @@ from apps.graphs.models import GraphModel, GraphResult
 from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job, Output
 from apps.models.models import Model
-from apps.projects.access import find, signed_in
+from apps.projects.access import find, render, signed_in
 from apps.projects.storage import send_file
 from apps.recordings.files import download_name
 from surgvision.exchange.options import SUFFIXES, ExportOptions

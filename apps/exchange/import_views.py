@@ -2,14 +2,14 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from apps.exchange.forms import AnnotationsForm, ModelForm
 from apps.exchange.models import IncomingFile
 from apps.jobs.forms import OptionsForm
 from apps.jobs.lifecycle import launch
 from apps.jobs.models import Job
-from apps.projects.access import find, signed_in
+from apps.projects.access import find, render, signed_in
 from apps.projects.models import Owned, Project
 from apps.recordings.files import download_name
 from surgvision.exchange.options import AnnotationOptions

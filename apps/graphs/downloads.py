@@ -13,6 +13,7 @@ from apps.graphs.models import GraphResult
 from apps.graphs.reading import Reading
 from apps.projects.access import find
 from apps.projects.storage import send_file
+from apps.recordings.files import download_name
 from surgvision.evaluation.tables import write_csv
 from surgvision.formats.endovis import endovis_xml
 from surgvision.formats.graph_lines import GRAPHS
@@ -21,7 +22,7 @@ from surgvision.graphs.timeline import TIMELINE, Total, episodes, write_timeline
 
 def download(request: HttpRequest, pk: UUID, graph_file: str) -> HttpResponseBase:
     result = find(GraphResult, request, pk)
-    name = f"{' '.join(result.name.replace('/', '-').split())} {graph_file}"
+    name = download_name(result, f" {graph_file}")
     if graph_file == GRAPHS:
         return send_file(request, result.folder / GRAPHS, download_as=name)
     if graph_file not in _WRITERS:

@@ -17,6 +17,7 @@ class Reading:
     step_s: float
     end_s: float
     reliability: dict[str, dict[str, Any]] | None = None  # of the model, if there is one
+    start_s: float = 0
 
     @classmethod
     def of_marks(cls, marking: Marking) -> "Reading":
@@ -39,7 +40,7 @@ class Reading:
 
     @cached_property
     def totals(self) -> list[Total]:
-        return totals(self.moments, self.step_s, self.end_s)
+        return totals(self.moments, self.step_s, self.end_s, self.start_s)
 
     def table(self) -> list[tuple[Total, dict[str, Any] | None]]:
         return [(row, (self.reliability or {}).get(row.interaction)) for row in self.totals]

@@ -35,7 +35,6 @@ urlpatterns = [
         viewer_views.outlines,
         name="marking-outlines",
     ),
-    path("api/v1/graphdatasets/", api.Datasets.as_view(), name="api-graphdatasets"),
     path(
         "api/v1/graphdatasets/<uuid:pk>/files/", api.Files.as_view(), name="api-graphdataset-files"
     ),

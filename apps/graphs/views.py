@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -11,7 +11,7 @@ from apps.graphs import forms
 from apps.graphs.models import GraphDataset, GraphModel, GraphResult
 from apps.jobs.models import Job
 from apps.jobs.views import follow
-from apps.projects.access import find, render_detail, render_list, signed_in
+from apps.projects.access import find, render, render_detail, render_list, signed_in
 from apps.projects.models import Project
 
 _LISTED = 30

@@ -2,7 +2,9 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +14,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from apps.jobs.models import Job, JobInput, Output
-from apps.projects.models import NAME_LENGTH, Owned, User
+from apps.projects.models import NAME_LENGTH, Notice, Owned, User
 from surgvision.options import Options
 
 TASK_NAME = "run_job"
@@ -21,6 +23,7 @@ RESEND_AFTER = timedelta(seconds=30)
 MOST_LOST_ATTEMPTS = 3
 Publish = Callable[[], object]
 State = Job.State
+_launched: ContextVar[list[Job]] = ContextVar("launched")
 
 
 @transaction.atomic
@@ -51,7 +54,18 @@ def launch(
         [*after, *(each.job for each in inputs if isinstance(each, Output) and each._state.adding)]
     )
     transaction.on_commit(send_due)
+    _launched.get([]).append(job)
     return job
+
+
+@contextmanager
+def noting_launches() -> Iterator[list[Job]]:
+    jobs: list[Job] = []
+    earlier = _launched.set(jobs)
+    try:
+        yield jobs
+    finally:
+        _launched.reset(earlier)
 
 
 def send_due() -> None:
@@ -97,6 +111,8 @@ def succeed(job: Job, publish: Publish) -> None:
     if _end(_held(job), State.SUCCEEDED, fraction=1):
         publish()
         job.write_log("Done.")
+        if not job.followers.exists():  # one notice for a chain
+            _tell(job, "is done")
         transaction.on_commit(send_due)
 
 
@@ -104,6 +120,7 @@ def succeed(job: Job, publish: Publish) -> None:
 def fail(job: Job, reason: str) -> None:
     if _end(_held(job), State.FAILED, reason=reason):
         job.write_log(f"Failed. {reason}")
+        _tell(job, "has failed")
         _cancel_stranded()
 
 
@@ -156,6 +173,11 @@ def discard_unpublished(job: Job) -> None:
                 *job.folder.glob(f".attempt-{number}.*"),
             ]:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _tell(job: Job, news: str) -> None:
+    if job.launched_by:
+        Notice.send(job.launched_by, job, f"“{job}” {news}.")
 
 
 def _startable() -> QuerySet[Job]:

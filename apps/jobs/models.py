@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from apps.projects.models import NAME_LENGTH, Owned, User
 from apps.projects.storage import stored
+from surgvision.errors import InputError
 
 Input = TypeVar("Input", bound=Owned)
 
@@ -50,6 +51,9 @@ class Job(Owned):
     heartbeat_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
+    class Meta(Owned.Meta):
+        indexes = [models.Index(fields=["project", "-created_at"])]
+
     @property
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
@@ -74,11 +78,16 @@ class Job(Owned):
 
     def inputs_of(self, model: type[Input]) -> models.QuerySet[Input]:
         ids = self.inputs.filter(kind=model._meta.label).values("object_id")
-        return models.QuerySet(model).filter(project=self.project_id, pk__in=ids)
+        rows: Any = model._default_manager
+        return rows.filter(project=self.project_id, pk__in=ids)
 
     def sources(self) -> list[Owned]:
         kinds = sorted(set(self.inputs.values_list("kind", flat=True)), reverse=True)
         return [row for kind in kinds for row in self.inputs_of(apps.get_model(kind))]
+
+    def require_inputs(self) -> None:
+        if len(self.sources()) < self.inputs.count():
+            raise InputError("Something that this job needs has been deleted, or is in the bin.")
 
     @property
     def output(self) -> "Output | None":

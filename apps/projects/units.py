@@ -19,6 +19,12 @@ def duration(seconds: float | str | None) -> str:
 
 
 @register.filter
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds, 1), 60)
+    return f"{minutes:.0f}:{rest:04.1f}".removesuffix(".0")
+
+
+@register.filter
 def percent(share: float | str | None) -> str:
     return f"{share:.0%}" if isinstance(share, int | float) else _NONE
 

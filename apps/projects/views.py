@@ -1,48 +1,43 @@
-from uuid import UUID
+"""Projects, joining one, and one's own tokens."""
 
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from apps.projects.access import find, signed_in
-from apps.projects.forms import AccountForm, ProjectForm
-from apps.projects.invitations import admit, invite, open_invitations
-from apps.projects.models import Project
+from apps.projects.access import render, signed_in
+from apps.projects.accounts import INVITATION
+from apps.projects.answers import made
+from apps.projects.forms import AccountForm, ProjectForm, TokenForm
+from apps.projects.invitations import open_invitations, spend
+from apps.projects.models import Project, Role
+from apps.projects.secret_links import new_secret
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    visible = list(Project.objects.visible_to(request.user)[:2])
-    return redirect(visible[0] if len(visible) == 1 else "projects")
+    """Those who run nothing land on what was shared with them."""
+    memberships = list(signed_in(request).memberships.select_related("project"))
+    if memberships and not any(Role(each.role).includes(Role.EDITOR) for each in memberships):
+        return redirect("inbox")
+    return redirect(memberships[0].project if len(memberships) == 1 else "projects")
 
 
 def projects(request: HttpRequest) -> HttpResponse:
-    form = ProjectForm(request.POST or None)
+    form = ProjectForm(request.POST if request.method == "POST" else None)
+    roles = signed_in(request).memberships.values_list("role", flat=True)
+    # An owner may run jobs and read the server's import folders, which a guest clinician may not.
+    may_create = any(Role(role).includes(Role.EDITOR) for role in roles)
+    if form.is_bound and not may_create:
+        raise PermissionDenied("Only an owner or editor of a project can start another.")
     if form.is_valid():
         project = form.save()
-        project.members.add(signed_in(request))
-        return redirect(project)
-    context = {"form": form, "projects": Project.objects.visible_to(request.user)}
+        project.admit(signed_in(request), Role.OWNER)
+        return made(redirect(project), id=project.pk)
+    context = {"form": may_create and form, "projects": Project.objects.visible_to(request.user)}
     return render(request, "projects/list.html", context)
-
-
-def members(request: HttpRequest, pk: UUID) -> HttpResponse:
-    project = find(Project, request, pk)
-    link = request.build_absolute_uri(invite(project)) if request.method == "POST" else None
-    return render(
-        request, "projects/members.html", {"project": project, "section": "members", "link": link}
-    )
-
-
-@require_POST
-def remove_member(request: HttpRequest, pk: UUID, member: int) -> HttpResponse:
-    project = find(Project, request, pk)
-    if member != request.user.pk:  # so a project always keeps someone
-        project.members.remove(member)
-        project.invitation_set.all().delete()  # they may have kept a link to come back by
-    return redirect("members", pk)
 
 
 @login_not_required
@@ -51,11 +46,27 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "projects/link_spent.html", status=404)
     form = None if request.user.is_authenticated else AccountForm(request.POST or None)
     if request.method != "POST" or (form and not form.is_valid()):
+        request.session[INVITATION] = token
         return render(request, "projects/join.html", {"form": form, "invitation": invitation})
     with transaction.atomic():
-        if not open_invitations(token).delete()[0]:
-            return render(request, "projects/link_spent.html", status=404)
         user = form.save() if form else signed_in(request)
-        admit(user, invitation)
-    login(request, user)
-    return redirect(invitation.project or "home")
+        if not spend(token, user):
+            transaction.set_rollback(True)
+            return render(request, "projects/link_spent.html", status=404)
+    if form:
+        login(request, user)
+    return redirect(invitation.project if invitation.project and not form else "home")
+
+
+def tokens(request: HttpRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        secret, token_hash = new_secret()
+        signed_in(request).tokens.create(name=form.cleaned_data["name"], token_hash=token_hash)
+    return render(request, "projects/account.html", {"form": TokenForm(), "secret": secret})
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
+    get_object_or_404(signed_in(request).tokens, pk=token).delete()
+    return redirect("tokens")

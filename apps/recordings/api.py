@@ -6,6 +6,8 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -35,29 +37,41 @@ class Piece(serializers.Serializer):
     offset = serializers.IntegerField(min_value=0, default=0)
 
 
-class _View(APIView):
-    def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, InputError):
-            return Response({"detail": str(exc)}, status.HTTP_400_BAD_REQUEST)
-        return super().handle_exception(exc)
+class Created(serializers.Serializer):
+    id = serializers.UUIDField()
+    page = serializers.CharField()
 
 
-class Recordings(_View):
-    def post(self, request: Request) -> Response:
-        given = _valid(NewRecording(data=request.data))
-        project = find(Project, request, given["project"])
-        rig = get_object_or_404(project.rigs, pk=given["rig"]) if given["rig"] else None
-        recording = intake.new_recording(project, given["name"], given["case"], rig)
-        return Response(
-            {"id": recording.pk, "page": recording.get_absolute_url()}, status.HTTP_201_CREATED
-        )
+class Received(serializers.Serializer):
+    received = serializers.IntegerField(help_text="Bytes so far, and so the next piece's offset.")
 
 
-class _Files(_View):
+class Checking(serializers.Serializer):
+    job = serializers.UUIDField(allow_null=True)
+    page = serializers.CharField()
+
+
+@extend_schema(request=NewRecording, responses={201: Created})
+def create_recording(_: APIView, request: Request) -> Response:
+    given = valid(NewRecording(data=request.data))
+    project = find(Project, request, given["project"])
+    rig = get_object_or_404(project.rigs, pk=given["rig"]) if given["rig"] else None
+    recording = intake.new_recording(project, given["name"], given["case"], rig)
+    answer = {"id": recording.pk, "page": recording.get_absolute_url()}
+    return Response(answer, status.HTTP_201_CREATED)
+
+
+class PiecesView(APIView):
+    @extend_schema(parameters=[Piece], responses=Received)
     def get(self, request: Request, pk: UUID) -> Response:
         files, (upload, _) = self.holder(request, pk).files, _piece(request)
         return Response({"received": files.received(upload)})
 
+    @extend_schema(
+        parameters=[Piece],
+        request={"application/octet-stream": OpenApiTypes.BINARY},
+        responses={200: Received, 409: Received},
+    )
     def put(self, request: Request, pk: UUID) -> Response:
         holder, (upload, offset) = self.holder(request, pk), _piece(request)
         if offset + int(request.headers.get("Content-Length") or 0) > upload.size:
@@ -76,7 +90,7 @@ class _Files(_View):
         """May refuse the file."""
 
 
-class Files(_Files):
+class Files(PiecesView):
     def holder(self, request: Request, pk: UUID) -> Recording:
         return find(Recording, request, pk)
 
@@ -87,12 +101,13 @@ class Files(_Files):
         holder.mark_changed()
 
 
-class RigFiles(_Files):
+class RigFiles(PiecesView):
     def holder(self, request: Request, pk: UUID) -> Rig:
         return find(Rig, request, pk)
 
 
-class Check(_View):
+class Check(APIView):
+    @extend_schema(request=None, responses=Checking)
     def post(self, request: Request, pk: UUID) -> Response:
         recording = find(Recording, request, pk)
         recording.require_idle()
@@ -106,18 +121,19 @@ class Check(_View):
         return Response({"job": job.pk, "page": page})
 
 
-class RigCheck(_View):
+class RigCheck(APIView):
+    @extend_schema(request=None, responses=Checking)
     def post(self, request: Request, pk: UUID) -> Response:
         rigs.take_in_files(rig := find(Rig, request, pk))
         return Response({"job": None, "page": rig.get_absolute_url()})
 
 
 def _piece(request: Request) -> tuple[Upload, int]:
-    given = _valid(Piece(data=request.query_params))
+    given = valid(Piece(data=request.query_params))
     offset = given.pop("offset")
     return Upload(**given), offset
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
+def valid(serializer: serializers.Serializer) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

@@ -14,7 +14,6 @@ from apps.recordings.contents import separate_by_video
 from apps.recordings.fields import NumberField
 from apps.recordings.forms import RecordingDescription
 from apps.recordings.models import Recording
-from apps.recordings.refusals import shows_refusals
 from surgvision.errors import InputError
 from surgvision.formats.manifest import Manifest
 
@@ -37,7 +36,6 @@ def describe(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 def use_rig(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = find(Recording, request, pk)
     usable = {str(rig.pk): rig for rig in rigs.usable(found.project)}
@@ -51,7 +49,6 @@ def use_rig(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 def separate(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = find(Recording, request, pk)
     found.require_idle()
@@ -61,7 +58,6 @@ def separate(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 def set_clock(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = find(Recording, request, pk)
     try:

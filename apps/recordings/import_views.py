@@ -2,9 +2,9 @@ from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
-from apps.projects.access import find, signed_in
+from apps.projects.access import find, render, signed_in
 from apps.projects.models import NAME_LENGTH, Project
 from apps.recordings import intake, rigs, server_folders
 from apps.recordings.server_folders import ImportOptions

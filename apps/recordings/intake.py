@@ -7,6 +7,7 @@ from apps.recordings import rigs
 from apps.recordings.contents import Contents, Groups
 from apps.recordings.models import Case, Recording, Rig
 from surgvision.errors import InputError
+from surgvision.formats.blanks import blanks_over
 from surgvision.formats.manifest import Manifest
 
 MAX_RECORDINGS = 1000
@@ -44,6 +45,8 @@ def separate(recording: Recording, groups: Groups, user: User | None) -> None:
     if not groups:
         return
     recording.require_video_unused()
+    if len(groups) > 1 and blanks_over(recording.files.folder):
+        raise InputError("Parts of this video are blanked, and would not be in the new recordings.")
     (own_name, own_files), *others = groups.items()
     shared = {"project": recording.project, "case": recording.case, "rig": recording.rig}
     for name, files in others:

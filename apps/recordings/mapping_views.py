@@ -6,15 +6,14 @@ from uuid import UUID
 
 import numpy as np
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from apps.projects.access import find
+from apps.projects.access import find, render
 from apps.recordings.contents import Contents
 from apps.recordings.mapping_forms import MappingForms
 from apps.recordings.models import Recording, Rig
-from apps.recordings.refusals import shows_refusals
 from apps.recordings.tables import Tables
 from surgvision.errors import InputError
 from surgvision.formats.mapped_log import read_mapped_log
@@ -24,12 +23,10 @@ from surgvision.geometry.poses import Sensor
 _PLOTTED_SAMPLES = 1000
 
 
-@shows_refusals
 def for_recording(request: HttpRequest, pk: UUID) -> HttpResponse:
     return _map(request, find(Recording, request, pk), reverse("describe-recording", args=[pk]))
 
 
-@shows_refusals
 def for_rig(request: HttpRequest, pk: UUID) -> HttpResponse:
     return _map(request, find(Rig, request, pk), reverse("rig", args=[pk]))
 

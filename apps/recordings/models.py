@@ -13,7 +13,7 @@ from surgvision.formats.manifest import Setup
 from surgvision.formats.mapping import Mapping
 from surgvision.options import Options
 
-_VERBS = {"check": "Check", "synthesise": "Make", "import": "Import"}
+_VERBS = {"check": "Check", "synthesise": "Make", "import": "Import", "blank": "Blank"}
 
 
 class Case(Owned):
@@ -83,6 +83,9 @@ class Recording(Owned):
     )  # of today's files
     facts = models.JSONField(default=dict)  # from the last check that passed
     rig = models.ForeignKey(Rig, models.SET_NULL, null=True)  # its files are copied, not shared
+
+    class Meta(Owned.Meta):
+        indexes = [models.Index(fields=["project", "-created_at"])]
 
     @property
     def files(self) -> RecordingFiles:

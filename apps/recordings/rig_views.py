@@ -5,20 +5,20 @@ from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.jobs import lifecycle
 from apps.jobs.models import Job
-from apps.projects.access import find, render_detail, signed_in
+from apps.projects.access import find, render, render_detail, signed_in
+from apps.projects.lists import listing
 from apps.projects.models import NAME_LENGTH, Project
 from apps.recordings import rigs
 from apps.recordings.calibration_forms import BoardForm, CalibrationForm, TipForm
 from apps.recordings.files import download_name
 from apps.recordings.forms import RigDescription
 from apps.recordings.models import Calibration, Recording, Rig
-from apps.recordings.refusals import shows_refusals
 from surgvision.errors import InputError
 from surgvision.formats.archive import stream_zip
 from surgvision.formats.manifest import RIG, write_manifest
@@ -33,11 +33,13 @@ def rig_list(request: HttpRequest, pk: UUID) -> HttpResponse:
     project, form = find(Project, request, pk), NameForm(request.POST or None)
     if form.is_valid():
         return redirect(project.rigs.create(name=form.cleaned_data["name"]))
-    return render(request, "recordings/rigs.html", {"project": project, "section": "recordings"})
+    context = {"project": project, "section": "recordings", "form": form}
+    return render(
+        request, "recordings/rigs.html", context | listing(request, project, project.rigs.all())
+    )
 
 
 @require_POST
-@shows_refusals
 def save_from_recording(request: HttpRequest, pk: UUID) -> HttpResponse:
     recording, form = find(Recording, request, pk), NameForm(request.POST)
     if not form.is_valid():

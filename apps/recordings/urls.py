@@ -26,7 +26,6 @@ urlpatterns = [
     path(
         "recordings/<uuid:pk>/overlays/<int:chunk>.json", views.overlays, name="recording-overlays"
     ),
-    path("api/v1/recordings/", api.Recordings.as_view(), name="api-recordings"),
     path("api/v1/recordings/<uuid:pk>/files/", api.Files.as_view(), name="api-files"),
     path("api/v1/recordings/<uuid:pk>/check/", api.Check.as_view(), name="api-check"),
 ]

@@ -4,12 +4,11 @@ from uuid import UUID
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.jobs.models import Job
-from apps.projects.access import find, render_detail, render_list
+from apps.projects.access import find, render, render_detail, render_list
 from apps.projects.models import Project
 from apps.projects.storage import send_file
 from apps.recordings import rigs

@@ -6,11 +6,11 @@ from uuid import UUID
 
 from django.forms import ModelMultipleChoiceField, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
 from apps.jobs.views import follow
-from apps.projects.access import find, render_list, signed_in
+from apps.projects.access import find, render, render_list, signed_in
 from apps.projects.models import Project
 from apps.results.forms import FORMS
 from apps.results.models import Result

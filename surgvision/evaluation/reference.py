@@ -64,12 +64,16 @@ def sample(
     count = min(options.frames, len(video))
     indices = sorted(random.Random(options.seed).sample(range(len(video)), count))
     with new_folder(out) as folder:
-        (folder / IMAGES).mkdir()
-        for frame in chosen_frames(video, indices, progress):
-            write_picture(folder / IMAGES / f"{frame.stem}.png", frame.pixels(frame.size))
+        write_stills(video, indices, folder, progress)
         write_via(folder / VIA, indices, folder / "outlines", [])
         facts = {"frames": indices, "size": video.size, "options": options.model_dump()}
         return write_report(folder, "sample", facts)
+
+
+def write_stills(video: Video, frames: list[int], folder: Path, progress: Progress) -> None:
+    (folder / IMAGES).mkdir(exist_ok=True)
+    for frame in chosen_frames(video, frames, progress):
+        write_picture(folder / IMAGES / f"{frame.stem}.png", frame.pixels(frame.size))
 
 
 def write_via(path: Path, frames: Iterable[int], outlines: Path, names: list[str]) -> None:

@@ -24,11 +24,19 @@ from surgvision.graphs.words import spoken
 from surgvision.output import read_report
 from surgvision.progress import Progress
 
+Stretch = tuple[float, float]  # from and to, in seconds
+WHOLE = (0, float("inf"))
 _LONGEST_SIDE = 1920
 _NOTICE = "Research software, not a medical device"
 
 
-def burn_tracks(folder: Path, frames: Video | ImageFolder, path: Path, progress: Progress) -> None:
+def burn_tracks(
+    folder: Path,
+    frames: Video | ImageFolder,
+    path: Path,
+    progress: Progress,
+    stretch: Stretch = WHOLE,
+) -> None:
     names = [tool["name"] for tool in read_report(folder)["tools"]]
 
     @lru_cache(1)
@@ -45,7 +53,7 @@ def burn_tracks(folder: Path, frames: Video | ImageFolder, path: Path, progress:
             name = f"{names[tool]} (by the tracker)" if shape.get("predicted") else names[tool]
             pen.text(name, [(tip[0] + base[0]) / 2, (tip[1] + base[1]) / 2], tool)
 
-    _burn(frames, draw, None, path, progress)
+    _burn(frames, draw, None, path, progress, stretch)
 
 
 def burn_prediction(folder: Path, video: Video, path: Path, progress: Progress) -> None:
@@ -67,6 +75,7 @@ def burn_graphs(
     video: Video,
     path: Path,
     progress: Progress,
+    stretch: Stretch = WHOLE,
 ) -> None:
     """`size` is that of the pictures that the boxes were found in."""
     shown = list(spans(moments, step_s, video.duration_s))
@@ -82,7 +91,7 @@ def burn_graphs(
                 pen.line([x1, y1, x2, y1, x2, y2, x1, y2, x1, y1], colour)
                 pen.text(_caption(thing), [x1, y1], colour)
 
-    _burn(video, draw, size, path, progress)
+    _burn(video, draw, size, path, progress, stretch)
 
 
 def _caption(thing: Thing) -> str:
@@ -97,14 +106,21 @@ def _burn(
     drawn_at: Sequence[int] | None,
     path: Path,
     progress: Progress,
+    stretch: Stretch,
 ) -> None:
     size = even_size(frames.size, _LONGEST_SIDE)
 
     def pictures() -> Iterator[tuple[float, Image]]:
+        first_s = None
         for frame in progress.stage("Drawing", 0, 1).over(frames.frames(), len(frames)):
+            if frame.time_s >= stretch[1]:
+                return
+            if frame.time_s < stretch[0]:
+                continue
+            first_s = frame.time_s if first_s is None else first_s
             pen = Pen(frame.pixels(size).copy(), drawn_at or frame.size)
             draw(pen, frame)
             pen.footnote(_NOTICE)
-            yield frame.time_s, pen.image
+            yield frame.time_s - first_s, pen.image
 
     write_mp4(path, ahead(pictures()), size, frames.rate if isinstance(frames, Video) else 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from surgvision.arrays import Size
 from surgvision.errors import InputError
+from surgvision.formats.blanks import blanked, blanks_over
 from surgvision.formats.frames import Frame, Part
 from surgvision.formats.suffixes import SEQUENCE_SUFFIXES
 from surgvision.formats.video_file import VideoFile
@@ -20,6 +21,7 @@ class Video:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.parts = _listed_parts(path) if path.suffix == ".toml" else [_open_part(path)]
+        self.blanks = blanks_over(path)
         first, *others = self.parts
         self.size: Size = first.size
         self.stored_size: Size = first.stored_size
@@ -43,7 +45,10 @@ class Video:
         for part in self.parts:
             time_s = 0.0
             for time_s, pixels in part.pictures():
-                yield Frame(index, round(start_s + time_s, 6), f"{index:06d}", self.size, pixels)
+                at_s = round(start_s + time_s, 6)
+                yield Frame(
+                    index, at_s, f"{index:06d}", self.size, blanked(pixels, self.blanks, at_s)
+                )
                 index += 1
             start_s += time_s + 1 / part.rate
 

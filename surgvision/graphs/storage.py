@@ -58,5 +58,8 @@ def load_model(folder: Path) -> tuple[GraphModel, dict[str, Any]]:
     for name, buffer in model.named_buffers():  # a forest's size is known only once it is grown
         if name in weights:
             buffer.resize_(weights[name].shape)
-    model.load_state_dict(weights)
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError:
+        raise InputError(f"The weights in {folder} do not fit its method. Train it again.") from None
     return model, card

@@ -58,27 +58,30 @@ def corrected(predicted: Sequence[Moment], marks: Sequence[Moment], step_s: floa
 
 
 def spans(
-    moments: Iterable[Moment], step_s: float, end_s: float
+    moments: Iterable[Moment], step_s: float, end_s: float, from_s: float = 0
 ) -> Iterator[tuple[Moment, float, float]]:
     """The start and end of the time that each moment stands for: its slot, or its share of it.
 
     Time that no moment stands for is unknown.
     """
-    covered_s = 0.0
+    covered_s = from_s
     for moment, following in pairwise(chain(moments, [None])):
         assert moment
         number = slot(moment.time_s, step_s)
         shares = following and slot(following.time_s, step_s) == number
         start_s = max(covered_s, number * step_s)
         covered_s = following.time_s if following and shares else (number + 1) * step_s
+        covered_s = max(covered_s, start_s)
         yield moment, round(start_s, 3), round(min(covered_s, end_s), 3)
 
 
-def episodes(moments: Iterable[Moment], step_s: float, end_s: float) -> list[Episode]:
+def episodes(
+    moments: Iterable[Moment], step_s: float, end_s: float, from_s: float = 0
+) -> list[Episode]:
     """A tool that does two things at once is in two episodes."""
     found: list[Episode] = []
     latest: dict[tuple[object, ...], Episode] = {}
-    for moment, start_s, until_s in spans(moments, step_s, end_s):
+    for moment, start_s, until_s in spans(moments, step_s, end_s, from_s):
         for tool in (each for each in moment.things if each.kind == "tool"):
             for act in tool.acts or [None]:
                 key = (tool.name, tool.number, act, tool.status)
@@ -90,12 +93,14 @@ def episodes(moments: Iterable[Moment], step_s: float, end_s: float) -> list[Epi
     return found
 
 
-def totals(moments: Sequence[Moment], step_s: float, end_s: float) -> list[Total]:
+def totals(
+    moments: Sequence[Moment], step_s: float, end_s: float, from_s: float = 0
+) -> list[Total]:
     """By tool, and within a tool the longest first."""
     seconds: dict[tuple[str, int, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
     counts = Counter[tuple[str, int, str]]()
     ends_s: dict[tuple[str, int, str], float] = {}
-    for each in episodes(moments, step_s, end_s):
+    for each in episodes(moments, step_s, end_s, from_s):
         if each.interaction:
             key = (each.tool, each.number, each.interaction)
             seconds[key][each.status] += each.end_s - each.start_s

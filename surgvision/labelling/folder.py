@@ -87,11 +87,14 @@ class Labels:
         review = self.reviews(range(frame, frame + 1)).get(frame, {})
         return self.folder / REVIEW / made.name if review.get("verdict") == "fixed" else made
 
+    def review_path(self, frame: int) -> Path:
+        return self.folder / REVIEW / f"{frame:06d}.json"
+
     def decide(self, frame: int, verdict: Literal["accepted", "rejected"] | None, by: str) -> None:
         """None takes back what was decided, a fix included. Accepting a fixed label keeps it so."""
         is_fixed = self.mask_path(frame).parent.name == REVIEW
         if verdict is None:
-            (self.folder / REVIEW / f"{frame:06d}.json").unlink(missing_ok=True)
+            self.review_path(frame).unlink(missing_ok=True)
         elif not (is_fixed and verdict == "accepted"):
             self._record(frame, {"verdict": verdict, "by": by})
 
@@ -122,7 +125,7 @@ class Labels:
         return [path.parent for path in self._places("video")]
 
     def _record(self, frame: int, review: dict[str, Any]) -> None:
-        with written_whole(self.folder / REVIEW / f"{frame:06d}.json") as path:
+        with written_whole(self.review_path(frame)) as path:
             at = datetime.now(UTC).isoformat(timespec="seconds")
             path.write_text(json.dumps(review | {"at": at}), encoding="ascii")
 

@@ -14,7 +14,7 @@ from surgvision.formats.manifest import MANIFEST, Manifest, write_manifest
 from surgvision.formats.mp4 import write_mp4
 from surgvision.graphs.scenes import Box, Edge, Node, Scene, Vocabulary
 from surgvision.progress import SILENT, Progress
-from surgvision.synthetic.painting import MARGIN, paint_frame, paint_tissue
+from surgvision.synthetic.painting import MARGIN, Look, paint_frame, paint_tissue
 
 VOCABULARY = Vocabulary(
     ("grasper", "scissors"),
@@ -25,6 +25,7 @@ VOCABULARY = Vocabulary(
 )
 _SIZE, _FPS = (512, 384), 12
 _ORGAN_RADII, _TRAVEL_S = (72, 50), 0.4
+_LOOKS = (Look(40, 150, 0.6), Look(150, 210, 0.1))
 _TROCARS = np.array([[-90.0, 330], [600, 300]])
 # For each tool: what it does in turn, and where its tip then is, from the organ's middle.
 _SCRIPTS = (
@@ -90,7 +91,9 @@ class Operation:
         bars = np.array(
             [[[*pose.tip, 11], [*end, 22]] for pose, end in zip(poses, _TROCARS, strict=True)]
         )
-        image, mask = paint_frame(tissue.astype(np.float32), _SIZE, np.zeros(2), bars, self._rng)
+        image, mask = paint_frame(
+            tissue.astype(np.float32), _SIZE, np.zeros(2), bars, self._rng, _LOOKS
+        )
         return image, mask, depth[MARGIN:-MARGIN, MARGIN:-MARGIN] > 0, poses
 
 

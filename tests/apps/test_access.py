@@ -1,56 +1,123 @@
-import re
-from datetime import timedelta
+"""Every route and method, as every kind of person."""
 
-import pytest
+import re
+
 from django.core.management import call_command
+from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
-from django.utils import timezone
 
+from apps.api import routes as twinned
 from apps.jobs.models import Job
-from apps.projects.invitations import first_account_path, invite
-from apps.projects.models import Invitation, User
-from tests.installation import PASSWORD
+from tests.apps.route_roles import ACCOUNTS, ANY_ACCOUNT, FILTERED_LISTS, GUEST, PUBLIC, ROLES
 
-PUBLIC = {"healthz", "login", "join"}
-FOR_ANY_ACCOUNT = {"home", "logout", "projects", "api-recordings"}
-ACCOUNT = {"username": "new", "password1": PASSWORD, "password2": PASSWORD}
+ORDER = ["viewer", "reviewer", "editor", "owner"]
 
 
-@pytest.fixture
-def rows(tracking_rows, graph_rows, exchange_rows):
-    return tracking_rows | graph_rows | exchange_rows
+def routes(entries=None, prefix="", namespace=""):
+    for entry in get_resolver().url_patterns if entries is None else entries:
+        if hasattr(entry, "url_patterns"):
+            inner = f"{entry.namespace}:" if entry.namespace else namespace
+            yield from routes(entry.url_patterns, prefix + str(entry.pattern), inner)
+        else:
+            yield entry, f"{namespace}{entry.name}", prefix + str(entry.pattern)
 
 
-def routes():
-    for entry in get_resolver().url_patterns:
-        yield from getattr(entry, "url_patterns", [entry])
-
-
-def private_addresses(rows):
-    """A new route fails here until it names a row or is listed as open."""
-    for route in routes():
-        if route.name not in PUBLIC | FOR_ANY_ACCOUNT:
-            values = rows | {"pk": rows[re.search(r"(\w+)/<uuid:pk>", str(route.pattern))[1]].pk}
-            yield reverse(
-                route.name, kwargs={name: values[name] for name in route.pattern.converters}
+def private_routes(rows):
+    for route, name, pattern in routes():
+        if route.name in ROLES:
+            noun = (
+                "results" if "<slug:kind>" in pattern else re.search(r"(\w+)/<uuid:pk>", pattern)[1]
+            )
+            values = rows | {"pk": rows[noun].pk, "kind": "result"}
+            yield (
+                route,
+                reverse(name, kwargs={key: values[key] for key in route.pattern.converters}),
             )
 
 
-def test_only_members_reach_anything_of_a_project(rows, owner, outsider):
-    for address in private_addresses(rows):
-        assert owner.get(address).status_code in (200, 400, 405), address
-        for method in ("GET", "POST", "PUT"):
-            assert outsider.generic(method, address).status_code in (404, 405), address
-            answer = Client().generic(method, address)
-            assert answer.status_code == 403 or answer.url.startswith("/login/"), address
-    for name in FOR_ANY_ACCOUNT:
-        answer = Client().get(reverse(name))
-        assert answer.status_code == 403 or answer.url.startswith("/login/"), name
+def ask(person, method, address):
+    with transaction.atomic():
+        answer = person.generic(method, address, headers={"Range": "bytes=0-9"})
+        transaction.set_rollback(True)
+    return answer
+
+
+def is_turned_away(answer):
+    return answer.status_code == 403 or answer.get("Location", "").startswith("/accounts/login/")
+
+
+def test_every_route_is_classified():
+    classified = {*ROLES, *PUBLIC, *GUEST, *ANY_ACCOUNT, *FILTERED_LISTS, *ACCOUNTS}
+    assert {route.name for route, _, _ in routes()} - classified == set()
+
+
+def test_each_route_admits_exactly_its_roles(rows, owner, outsider, colleague):
+    members = [*map(colleague, ORDER[:-1]), owner]
+    guest = Client()
+    assert guest.get(reverse("guest", args=[rows["secret"]])).status_code == 200
+    for method in ("GET", "POST", "PUT", "DELETE"):  # reading first, since a change removes files
+        for route, address in private_routes(rows):
+            is_api = hasattr(route.callback, "cls")
+            if (
+                method in ("PUT", "DELETE")
+                and is_api
+                and not hasattr(route.callback.cls, method.lower())
+            ):
+                continue
+            assert is_turned_away(ask(guest, method, address)), (method, address)
+            assert is_turned_away(ask(Client(), method, address)), (method, address)
+            if (refusal := ask(outsider, method, address).status_code) == 405:
+                continue
+            assert refusal == 404, (method, address)
+            least = ORDER.index(ROLES[route.name][method != "GET"])
+            for person in members[:least]:
+                assert ask(person, method, address).status_code == 403, (method, address)
+            for person in members[least:] if method == "GET" else members[least : least + 1]:
+                status = ask(person, method, address).status_code
+                is_others = route.name in ("comment-delete", "handover-done")
+                expected = (
+                    (200, 206, 400, 416) if method == "GET" else (200, 201, 206, 302, 400, 404, 416)
+                )
+                assert status in expected or (is_others and status == 403), (method, address)
+
+
+def test_routes_outside_projects_need_an_account_and_lists_show_only_one_s_own(
+    rows, outsider, colleague
+):
+    viewer = colleague("viewer")
+    for route, name, _ in routes():
+        if route.name in {*ANY_ACCOUNT, *FILTERED_LISTS}:
+            address = reverse(name, args=[1] * len(route.pattern.converters))
+            assert all(is_turned_away(Client().generic(m, address)) for m in ("GET", "POST")), name
+        if route.name in FILTERED_LISTS:
+            project = str(rows["projects"].pk)
+            assert project not in outsider.get(address).text, name
+            assert (project in viewer.get(address).text) <= (
+                FILTERED_LISTS[route.name] == "viewer"
+            ), name
+
+
+def test_every_page_that_acts_or_gives_a_file_has_a_twin_in_the_api(rows, owner):
+    pages = [(r.name, address) for r, address in private_routes(rows) if "/api/" not in address]
+    acting = {name for name, address in pages if ask(owner, "GET", address).status_code == 405}
+    acting |= {
+        name for name, address in pages if "form" in (ask(owner, "GET", address).context or {})
+    }
+    files = {
+        name
+        for name, address in pages
+        if not ask(owner, "GET", address)["Content-Type"].startswith("text/html")
+    }
+    assert acting - twinned.ACTIONS.keys() <= {"members"}  # its form posts to `invite`
+    assert files - twinned.FILES.keys() == set()
 
 
 def test_names_stay_text_on_every_page(rows, owner):
-    pages = [owner.get(address) for address in private_addresses(rows)]
+    addresses = [address for _, address in private_routes(rows)]
+    addresses += [reverse("inbox"), reverse("guest", args=[rows["secret"]])]
+    addresses += [reverse("report", args=["graphresult", rows["graphresults"].pk])]
+    pages = [owner.get(address) for address in addresses]
     html = "".join(page.text for page in pages if page["Content-Type"].startswith("text/html"))
     assert "&lt;i&gt;" in html
     assert "<i>" not in html
@@ -58,20 +125,37 @@ def test_names_stay_text_on_every_page(rows, owner):
 
 def test_another_project_s_rows_cannot_be_named(rows, outsider, recording):
     own, jobs_before = outsider.upload(recording), Job.objects.count()
-    for action, fields in {
-        "analyse": {"recordings": rows["recordings"].pk},
-        "label": {"recordings": rows["recordings"].pk},
-        "train": {"datasets": rows["datasets"].pk},
-        "track": {"recordings": own.pk, "model": rows["models"].pk},
-    }.items():
-        assert (
-            outsider.post(reverse("launch", args=[outsider.project.pk, action]), fields)
-            .context["form"]
-            .errors
-        )
-    details = {"project": rows["projects"].pk, "name": "x"}
-    assert outsider.post(reverse("api-recordings"), details, "application/json").status_code == 404
-    assert Job.objects.count() == jobs_before
+    project, theirs = (
+        outsider.project.pk,
+        {noun: getattr(row, "pk", 0) for noun, row in rows.items()},
+    )
+    words = rows["graphdatasets"].words
+    dataset = outsider.project.graphdatasets.create(
+        name="Own", words=words, imported={"sequences": [{"name": "a", "case": "a"}]}
+    )
+    for route, arguments, fields in [
+        ("launch", [project, "analyse"], {"recordings": theirs["recordings"]}),
+        ("launch", [project, "label"], {"recordings": theirs["recordings"]}),
+        ("launch", [project, "train"], {"datasets": theirs["datasets"]}),
+        ("launch", [project, "track"], {"recordings": own.pk, "model": theirs["models"]}),
+        ("launch", [project, "network-study"], {"datasets": theirs["datasets"]}),
+        ("find-graphs", [project], {"recordings": own.pk, "model": theirs["graphmodels"]}),
+        ("start-marking", [project], {"recording": own.pk, "dataset": theirs["graphdatasets"]}),
+        ("start-marking", [project], {"recording": theirs["recordings"], "dataset": dataset.pk}),
+        ("graph-launch", [dataset.pk, "train"], {"start_from": theirs["graphmodels"]}),
+        ("graph-launch", [dataset.pk, "compare"], {"model": theirs["graphmodels"]}),
+        ("import-annotations", [project], {"recording": theirs["recordings"]}),
+        ("use-rig", [own.pk], {"rig": theirs["rigs"]}),
+        ("comment", ["recording", own.pk], {"text": "x", "reply_to": theirs["comments"]}),
+        ("handover", ["recording", own.pk], {"to": "owner"}),
+        ("restore", [project, rows["binned"]], {}),
+        ("recordings-list", [], {"project": theirs["projects"], "name": "x"}),
+        ("recordings-list", [], {"project": project, "name": "x", "rig": theirs["rigs"]}),
+        ("graphdatasets-list", [], {"project": theirs["projects"], "name": "x"}),
+    ]:
+        assert outsider.act(route, *arguments, **fields).status_code in (400, 404), route
+    compared = outsider.get(reverse("compare", args=[project]), {"items": theirs["results"]})
+    assert (compared.status_code, Job.objects.count()) == (404, jobs_before)
 
 
 def test_a_score_counts_as_held_out_only_on_an_unseen_case(rows, owner):
@@ -81,31 +165,6 @@ def test_a_score_counts_as_held_out_only_on_an_unseen_case(rows, owner):
     assert "Not validated" in owner.get(result.get_absolute_url()).text
     rows["models"].cases.clear()
     assert "has not seen: Dice 0.912" in owner.get(result.get_absolute_url()).text
-
-
-def test_the_first_link_works_once_and_is_not_offered_again(db):
-    stale, link = first_account_path(), first_account_path()
-    assert Client().post(stale, ACCOUNT).status_code == 404
-    assert "Upload a recording" in Client().post(link, ACCOUNT, follow=True).text
-    assert Client().post(link, ACCOUNT | {"username": "second"}).status_code == 404
-    assert (User.objects.count(), first_account_path()) == (1, None)
-
-
-def test_an_invited_member_sees_the_project_until_removed(owner, outsider):
-    page = owner.project.get_absolute_url()
-    outsider.post(invite(owner.project))
-    assert outsider.get(page).status_code == 200
-    kept = invite(owner.project)
-    for member in (outsider.user, owner.user):
-        owner.post(reverse("remove-member", args=[owner.project.pk, member.pk]))
-    outsider.post(kept)
-    assert (outsider.get(page).status_code, owner.get(page).status_code) == (404, 200)
-
-
-def test_an_invitation_expires(owner):
-    link = invite(owner.project)
-    Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
-    assert Client().post(link, ACCOUNT).status_code == 404
 
 
 def test_the_migrations_match_the_models(db, capsys):

@@ -7,26 +7,17 @@ from django.urls import reverse
 
 from apps.graphs import pipelines
 from apps.graphs.models import GraphDataset, GraphModel, GraphResult
-from apps.jobs import lifecycle
-from apps.jobs.models import Job
 from apps.studies.models import Study
 from surgvision.formats.graph_dataset import read_graph_dataset
 from surgvision.synthetic.interactions import make_operation
 from tests.apps.rows import MARKUP
-from workers.child import attempt
-
-
-def work():
-    while job := Job.objects.filter(state=Job.State.WAITING).last():
-        attempt(job.pk, lifecycle.claim(job.pk).attempt)
-        job.refresh_from_db()
-        assert job.state == Job.State.SUCCEEDED, job.reason
+from tests.cast import work
 
 
 def import_zip(owner, folder):
     content = Path(shutil.make_archive(folder, "zip", folder)).read_bytes()
     details = {"project": owner.project.pk, "name": folder.name}
-    made = owner.post(reverse("api-graphdatasets"), details, "application/json").json()
+    made = owner.post(reverse("api:graphdatasets-list"), details, "application/json").json()
     query = urlencode({"path": "set.zip", "size": len(content), "modified_ms": 1})
     owner.put(f"{reverse('api-graphdataset-files', args=[made['id']])}?{query}", content)
     owner.post(reverse("api-graphdataset-check", args=[made["id"]]))
@@ -119,7 +110,7 @@ def test_a_study_is_one_launch_and_gives_its_tables(owner, endovis):
 
 
 def test_two_people_do_not_silently_overwrite_each_other(owner, outsider, operation):
-    owner.project.members.add(outsider.user)
+    owner.project.admit(outsider.user, "reviewer")
     marking = new_dataset(owner).marking_of(operation(0))
     first = mark(owner, marking, 0, "cut", lasting_s=2).json()
     assert (first["frames"], first["until_s"]) == (3, 2)

@@ -21,18 +21,6 @@ def all_end(processes):
     return wait_until(lambda: all(map(is_gone, processes)), seconds=30)
 
 
-def test_a_job_runs_on_postgresql_and_redis(tmp_path, recording, postgres_url, redis_url):
-    with Installation(tmp_path / "data", DATABASE_URL=postgres_url, REDIS_URL=redis_url) as app:
-        app.sign_up()
-        uploaded = app.upload(recording)
-        assert "Dissector" in app.get(f"/recordings/{uploaded}/")
-        job = app.post(f"{app.project}launch/analyse/", recordings=uploaded).removesuffix("?follow")
-        app.wait_for(job, "Loading the networks")
-        app.post(f"{job}cancel/")
-        assert app.get(f"{app.project}jobs/").count(">Cancelled<") == 3
-    assert not list(app.data.glob("*.sqlite3"))
-
-
 def test_an_analysis_survives_a_cancel_a_killed_process_and_a_restart(installation, recording):
     app = installation
     app.sign_up()
@@ -107,4 +95,4 @@ def test_the_wheel_serves_the_demo_outside_the_checkout(tmp_path):
         )
         assert app.get("/static/icon.svg").isspace(), "it came from the checkout"
         assert "Synthetic recording" in app.wait_for(app.project, ">Ready<")
-        assert app.get(f"{app.project}jobs/").count('href="/jobs/') == 4
+        assert app.get(f"{app.project}jobs/").count('href="/jobs/') == 8

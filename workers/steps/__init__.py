@@ -9,11 +9,12 @@ from collections.abc import Callable
 from apps.jobs.lifecycle import Publish
 from apps.jobs.models import Job
 from surgvision.progress import Progress
-from workers.steps import exchange, graphs, recordings, tracking
+from workers.steps import exchange, graphs, recordings, sharing, tracking
 
 STEPS: dict[str, Callable[[Job, Progress], Publish]] = {
     **recordings.STEPS,
     **tracking.STEPS,
     **graphs.STEPS,
     **exchange.STEPS,
+    **sharing.STEPS,
 }

@@ -4,9 +4,11 @@ from urllib.parse import urlencode
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 
 from apps.jobs import lifecycle
-from apps.projects.models import Project, User
+from apps.jobs.models import Job
+from apps.projects.models import Project, Role, User
 from apps.recordings.models import Recording
 from workers.child import attempt
 
@@ -16,8 +18,12 @@ class Person(Client):
         super().__init__()
         self.user = User.objects.create_user(name)
         self.project = Project.objects.create(name=f"Project of {name}")
-        self.project.members.add(self.user)
+        self.project.admit(self.user, Role.OWNER)
         self.force_login(self.user)
+
+    def act(self, route, *arguments, **fields):
+        """Through the API."""
+        return self.post(reverse(f"api:{route}", args=arguments), fields, "application/json")
 
     def new_recording(self, name="phantom", case=""):
         details = {"project": self.project.pk, "name": name, "case": case}
@@ -48,6 +54,31 @@ class Person(Client):
             assert self.send(recording, path.name, path.read_bytes()).status_code == 200
         self.check(recording)
         return recording
+
+
+def work():
+    """Does every waiting job."""
+    while job := Job.objects.filter(state=Job.State.WAITING).last():
+        attempt(job.pk, lifecycle.claim(job.pk).attempt)
+        job.refresh_from_db()
+        assert job.state == Job.State.SUCCEEDED, job.reason
+
+
+@pytest.fixture
+def rows(tracking_rows, graph_rows, exchange_rows, sharing_rows):
+    return tracking_rows | graph_rows | exchange_rows | sharing_rows
+
+
+@pytest.fixture
+def colleague(owner):
+    def admitted(role, name=None):
+        person = Person(name or role)
+        person.project.delete()
+        person.project = owner.project
+        owner.project.admit(person.user, role)
+        return person
+
+    return admitted
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Working together, and showing results to people outside: safely by default."""

@@ -1,0 +1,80 @@
+import json
+import os
+import re
+import select
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import requests
+
+from surgweb import client
+from tests.installation import Installation
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def token_of(installation):
+    installation.sign_up()
+    return re.search(r'readonly value="(.+?)"', installation.submit("/account/", name="Script"))[1]
+
+
+class BreakingRelay:
+    """Passes connections on to the app, and cuts one once it has carried so many bytes."""
+
+    def __init__(self, port, cut_after):
+        self._listener, self._port, self._cut_after = (
+            socket.create_server(("127.0.0.1", 0)),
+            port,
+            cut_after,
+        )
+        self.address, self.carried = f"http://127.0.0.1:{self._listener.getsockname()[1]}", 0
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self):
+        while True:
+            near, far = (
+                self._listener.accept()[0],
+                socket.create_connection(("127.0.0.1", self._port)),
+            )
+            with near, far, suppress(OSError):
+                while data := (source := select.select([near, far], [], [])[0][0]).recv(2**16):
+                    self.carried += len(data) * (source is near)
+                    if self.carried > self._cut_after:
+                        self._cut_after = float("inf")
+                        break
+                    (far if source is near else near).sendall(data)
+
+
+def test_an_upload_goes_on_after_a_broken_connection(installation, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(client, "_PIECE_BYTES", 2**18)
+    (video := tmp_path / "Opération 1.mp4").write_bytes(content := os.urandom(2**22))
+    token, relay = (
+        token_of(installation),
+        BreakingRelay(int(installation.address.split(":")[2]), 3 * 2**20),
+    )
+    made = client.upload(video, relay.address, token, "my project")
+    stored = requests.get(
+        f"{installation.address}/api/v1/recordings/{made['id']}/original/{video.name}",
+        headers={"Authorization": f"Bearer {token}"},
+    )
+    assert stored.content == content
+    assert len(content) < relay.carried < 1.1 * len(content)
+
+
+def test_the_script_in_the_docs_analyses_a_recording_on_postgresql_and_redis(recording, tmp_path, postgres_url, redis_url):
+    script = re.search(r"```python\n(.*?)```", (DOCS / "api.md").read_text(), re.S)[1]
+    with Installation(tmp_path / "data", DATABASE_URL=postgres_url, REDIS_URL=redis_url) as app:
+        environment = os.environ | {
+            "SURGWEB_TOKEN": token_of(app),
+            "XDG_CACHE_HOME": str(tmp_path),
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        }
+        arguments = [app.address, "My project", recording, '{"effort": 0.3, "minutes": 0.35}']
+        printed = subprocess.check_output([sys.executable, "-c", script, *arguments], env=environment)
+    assert sum(json.loads(printed)[name] for name in ("Grasper", "Dissector")) > 150
+    assert not list(app.data.glob("*.sqlite3"))
