@@ -3,6 +3,7 @@
 from urllib.parse import urlencode
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
@@ -82,7 +83,10 @@ def colleague(owner):
 
 
 @pytest.fixture
-def owner(db):
+def owner(db, request, monkeypatch):
+    # A job may report progress from a thread, which must not wait for the test's transaction.
+    if "live_server" not in request.fixturenames:
+        monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 0)
     return Person("owner")
 
 

@@ -61,5 +61,7 @@ def load_model(folder: Path) -> tuple[GraphModel, dict[str, Any]]:
     try:
         model.load_state_dict(weights)
     except RuntimeError:
-        raise InputError(f"The weights in {folder} do not fit its method. Train it again.") from None
+        raise InputError(
+            f"The weights in {folder} do not fit its method. Train it again."
+        ) from None
     return model, card

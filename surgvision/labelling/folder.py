@@ -7,7 +7,7 @@ import csv
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,8 +17,8 @@ from surgvision.arrays import Mask
 from surgvision.errors import InputError
 from surgvision.formats.images import images_by_stem, write_mask
 from surgvision.formats.video import Video
-from surgvision.output import REPORT, read_report, sha256
-from surgvision.recording import Recording, open_recording
+from surgvision.output import REPORT, read_report
+from surgvision.recording import Recording, content_hash, open_recording
 from surgvision.tracking.writer import MASKS
 
 FEATURE_MAP, KEY_FRAMES, QUALITY, REVIEW = "feature-map", "key-frames", "quality.csv", "review"
@@ -105,8 +105,12 @@ class Labels:
 
     def video(self) -> Video:
         for path in self._places("video"):
-            if path.is_file() and sha256(path) in self.report["inputs"].values():
-                return Video(path)
+            # Its path may be a recording.toml, which can change while the pictures do not.
+            with suppress(InputError):
+                video = Video(path)
+                parts = {content_hash(part.path) for part in video.parts}
+                if parts <= set(self.report["inputs"].values()):
+                    return video
         raise self._moved("video")
 
     def recording(self) -> Recording:

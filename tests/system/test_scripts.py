@@ -66,7 +66,9 @@ def test_an_upload_goes_on_after_a_broken_connection(installation, tmp_path, mon
     assert len(content) < relay.carried < 1.1 * len(content)
 
 
-def test_the_script_in_the_docs_analyses_a_recording_on_postgresql_and_redis(recording, tmp_path, postgres_url, redis_url):
+def test_the_script_in_the_docs_analyses_a_recording_on_postgresql_and_redis(
+    recording, tmp_path, postgres_url, redis_url
+):
     script = re.search(r"```python\n(.*?)```", (DOCS / "api.md").read_text(), re.S)[1]
     with Installation(tmp_path / "data", DATABASE_URL=postgres_url, REDIS_URL=redis_url) as app:
         environment = os.environ | {
@@ -75,6 +77,8 @@ def test_the_script_in_the_docs_analyses_a_recording_on_postgresql_and_redis(rec
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         }
         arguments = [app.address, "My project", recording, '{"effort": 0.3, "minutes": 0.35}']
-        printed = subprocess.check_output([sys.executable, "-c", script, *arguments], env=environment)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script, *arguments], env=environment
+        )
     assert sum(json.loads(printed)[name] for name in ("Grasper", "Dissector")) > 150
     assert not list(app.data.glob("*.sqlite3"))
