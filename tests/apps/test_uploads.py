@@ -40,7 +40,7 @@ def test_a_zip_is_taken_as_it_is(owner, synthetic, tmp_path):
         150,
         "Synthetic phantom 1",
     )
-    assert len(list(recording.files.reference.iterdir())) == 150
+    assert len(list(recording.files.reference.glob("*.png"))) == 150
 
 
 def test_a_bad_file_is_named_and_can_be_replaced_alone(owner, recording):
