@@ -1,6 +1,7 @@
 /** Ties comments to the page's player, through the player's own controls. */
 
 const player = document.querySelector(".player:has(.scrubber)");
+document.body.classList.toggle("can-pin", Boolean(player));
 
 /** @param {string} frame */
 function seek(frame) {
@@ -21,10 +22,10 @@ if (player && wanted) {
 }
 
 document.addEventListener("click", (event) => {
-  const control = /** @type {Element} */ (event.target).closest("[data-seek], [data-pin]");
+  const control = /** @type {Element} */ (event.target).closest("[data-at], [data-pin]");
   if (control instanceof HTMLAnchorElement && player) {
     event.preventDefault();
-    seek(control.dataset.seek ?? "0");
+    seek(control.dataset.at ?? "0");
     player.scrollIntoView({ block: "nearest" });
   } else if (control instanceof HTMLButtonElement && control.form) {
     const fields = /** @type {HTMLInputElement[]} */ (["frame", "until_frame"].map((name) => control.form?.elements.namedItem(name)));

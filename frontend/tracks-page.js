@@ -3,7 +3,7 @@ import { Trajectories } from "./trajectories.js";
 import { openViewer, settings } from "./viewer.js";
 
 const [player, series] = await Promise.all([openViewer(), fetchOk("series.json")]);
-for (const field of document.querySelectorAll("input[name=frame]")) {
+for (const field of document.querySelectorAll("#show-stages [name=frame]")) {
   player.onFrame((frame) => field.setAttribute("value", String(frame)));
 }
 for (const button of document.querySelectorAll("[data-seek]")) {

@@ -109,7 +109,7 @@ class Installation:
                 **{"Content-Type": "application/octet-stream"},
             )
         job = json.loads(self._send(f"{api}/check/", "POST", b"")[1])["job"]
-        self.wait_for(f"/jobs/{job}/", "Done.")
+        self.wait_for(f"/jobs/{job}/", "Took ")
         return made["id"]
 
     def wait_for(self, path, text):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from surgvision.graphs.options import GraphOptions, GraphTrainOptions, StudyOptions
 from surgweb.commands.arguments import AddCommand, Arguments, add_options, chosen_options
+from surgweb.commands.locks import require_unlocked
 from surgweb.terminal import TerminalProgress
 
 
@@ -29,6 +30,7 @@ def add_commands(command: AddCommand) -> None:
 def _graph_train(arguments: Arguments, progress: TerminalProgress) -> None:
     from surgvision.graphs.train import graph_train
 
+    require_unlocked(filter(Path.is_dir, arguments.dataset))
     graph_train(
         arguments.dataset,
         arguments.out,
@@ -53,4 +55,5 @@ def _graph(arguments: Arguments, progress: TerminalProgress) -> None:
 def _graph_study(arguments: Arguments, progress: TerminalProgress) -> None:
     from surgvision.graphs.study import graph_study
 
+    require_unlocked(filter(Path.is_dir, arguments.dataset))
     graph_study(arguments.dataset, arguments.out, chosen_options(arguments, StudyOptions), progress)

@@ -71,6 +71,7 @@ def test_a_reviewer_comments_by_keyboard_and_is_offered_nothing_forbidden(rows, 
     expect(player := page.locator(".player")).to_have_attribute("data-frame", "0")
     page.keyboard.press("Shift+ArrowRight")
     expect(player).to_have_attribute("data-frame", "10")
+    expect(page.get_by_role("button", name="Pin to this moment")).to_be_visible()
     page.get_by_label("Comment", exact=True).focus()
     page.keyboard.type("Here")
     for key in ("Tab", "Tab", "Enter", "Shift+Tab", "Enter"):

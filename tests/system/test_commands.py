@@ -31,6 +31,7 @@ def test_track_shows_progress_and_loads_neither_torch_nor_telemetry(model, synth
         "overlays",
         "report.json",
         "series.json",
+        "tips.csv",
         "tracks.csv",
     ]
 
